@@ -1,21 +1,80 @@
-// npm run bench -- [NAME ...]
-import { cpus } from 'node:os';
+// npm run bench -- [NAME ...] [OPTIONS]
+import { chmodSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { Argument, InvalidArgumentError, program } from 'commander';
+import { messageOf, UsageError } from '@reeve/contracts';
+import { compare } from './compare';
+import type { Benchmark, Options, Report } from './lib/benchmark';
+import { describeMachine } from './lib/machine';
+import { markdownOf } from './lib/markdown';
+import { exitOnSignals } from './lib/script';
 import { rollingRestart, scaling } from './scaling';
 import { workspace } from './workspace';
 
-const BENCHMARKS = { scaling, 'rolling-restart': rollingRestart, workspace };
+const BENCHMARKS: Record<string, Benchmark> = {
+  compare,
+  scaling,
+  'rolling-restart': rollingRestart,
+  workspace,
+};
 
-const asked = process.argv.slice(2);
-const unknown = asked.find((name) => !Object.hasOwn(BENCHMARKS, name));
-if (unknown) {
-  console.error(
-    `There is no benchmark "${unknown}". Choose from: ${Object.keys(BENCHMARKS).join(', ')}.`,
-  );
-  process.exit(2);
+function count(text: string): number {
+  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('Give a whole number above 0.');
+  return Number(text);
 }
 
-console.log(`${cpus().length} cores of ${cpus()[0].model}, Node ${process.version}`);
-for (const name of asked.length > 0 ? asked : Object.keys(BENCHMARKS)) {
-  console.log(`\n${name}`);
-  console.table(await BENCHMARKS[name]());
+function distinctNames(text: string): string[] {
+  return [...new Set(text.split(','))];
+}
+
+/** Every process then keeps its storage in one folder, which goes however the benchmark ends. */
+function useScratchFolder(): void {
+  const scratch = mkdtempSync(join(tmpdir(), 'reeve-bench-'));
+  // Postgres may run as another user.
+  chmodSync(scratch, 0o711);
+  process.env.TMPDIR = scratch;
+  process.once('exit', () => rmSync(scratch, { recursive: true, force: true, maxRetries: 5 }));
+  exitOnSignals();
+}
+
+async function runBenchmarks(names: string[], options: Options & { json?: string }): Promise<void> {
+  if (process.platform !== 'linux') {
+    throw new UsageError('The benchmarks read /proc. Run them on Linux.');
+  }
+  useScratchFolder();
+
+  const machine = await describeMachine();
+  const reports: Record<string, Report> = {};
+  function save(): void {
+    if (!options.json) return;
+    writeFileSync(options.json, `${JSON.stringify({ machine, options, reports }, null, 2)}\n`);
+  }
+
+  // A path that cannot be written is better found now than after the work.
+  save();
+  console.log(`${machine}.`);
+  for (const name of names.length > 0 ? names : Object.keys(BENCHMARKS)) {
+    reports[name] = await BENCHMARKS[name]!(options);
+    console.log(`\n${markdownOf(name, reports[name])}`);
+    save();
+  }
+}
+
+program
+  .name('npm run bench --')
+  .addArgument(new Argument('[name...]', 'default: all').choices(Object.keys(BENCHMARKS)))
+  .option('--rounds <n>', 'how many trials each median is taken from', count, 3)
+  .option('--seconds <n>', 'how long to warm up, and then to measure throughput', count, 5)
+  .option('--size <n>', 'tasks in the largest goal, or runs in history and in-flight', count)
+  .option('--systems <a,b>', 'what compare measures (default: all)', distinctNames)
+  .option('--json <file>', 'save every trial there')
+  .action(runBenchmarks);
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  const isUsage = error instanceof UsageError;
+  console.error(isUsage ? messageOf(error) : error);
+  process.exit(isUsage ? 2 : 1);
 }

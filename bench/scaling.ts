@@ -1,7 +1,9 @@
 // Throughput by replicas, and a rolling restart under load, on tasks that wait 200 ms.
-import { deploy } from '../test/support/deployment';
-import { connectCaller } from './lib/caller';
-import { closedLoop, rounded, succeeded, throughput } from './lib/load';
+import type { Options, Report } from './lib/benchmark';
+import { outputOf } from './lib/caller';
+import { closedLoop, throughput } from './lib/load';
+import { startReeve } from './lib/reeve';
+import { stoppingAfter } from './lib/system';
 
 const CONCURRENCY = 8;
 const REPLICAS = [1, 2, 4, 8];
@@ -19,40 +21,30 @@ const WAITING_TEAM = {
   };`,
 };
 
-async function withTeam(use) {
-  const deployment = await deploy(WAITING_TEAM);
-  const caller = await connectCaller(deployment);
-  try {
-    return await use(deployment, caller);
-  } finally {
-    await caller.close();
-    await deployment.stop();
-  }
-}
-
-export function scaling() {
-  return withTeam(async (deployment, caller) => {
+export function scaling({ seconds }: Options): Promise<Report> {
+  return stoppingAfter(startReeve(WAITING_TEAM), async ({ deployment, caller }) => {
     const rows = [];
     for (const replicas of REPLICAS) {
       while (deployment.services('waiter').length < replicas) {
         await deployment.startWorker('waiter');
       }
-      const load = { inFlight: 2 * replicas * CONCURRENCY, warmUpMs: 4000, windowMs: 10_000 };
-      const rate = await throughput(load, async () => succeeded(await caller.run()));
+      const load = { inFlight: 2 * replicas * CONCURRENCY, seconds: 2 * seconds };
+      const runGoal = async () => outputOf(await caller.run());
+      const { goalsPerSecond: rate } = await throughput(load, {}, runGoal);
       const linear = (rows[0]?.['goals/s'] ?? rate) * replicas;
       rows.push({
         replicas,
-        'goals/s': rounded(rate),
-        '% of linear': rounded((100 * rate) / linear),
+        'goals/s': rate,
+        '% of linear': (100 * rate) / linear,
       });
     }
-    return rows;
+    return { tables: [rows] };
   });
 }
 
 /** Each process is replaced as Kubernetes does it: a new one is ready, then the old one gets SIGTERM. */
-export function rollingRestart() {
-  return withTeam(async (deployment, caller) => {
+export function rollingRestart(): Promise<Report> {
+  return stoppingAfter(startReeve(WAITING_TEAM), async ({ deployment, caller }) => {
     await deployment.startAll();
     await Promise.all([deployment.startWorker('waiter'), deployment.startWorker('waiter')]);
 
@@ -67,14 +59,13 @@ export function rollingRestart() {
 
     const samples = await load;
     const outcomes = samples.map(({ result }) => result);
-    return [
-      {
-        'processes replaced': replaced.length,
-        goals: outcomes.length,
-        failed: outcomes.filter(({ status }) => status !== 'succeeded').length,
-        'second attempts': outcomes.filter(({ tasks }) => tasks[0].attempts > 1).length,
-        'slowest ms': Math.round(Math.max(...samples.map(({ ms }) => ms))),
-      },
-    ];
+    const row = {
+      'processes replaced': replaced.length,
+      goals: outcomes.length,
+      failed: outcomes.filter(({ status }) => status !== 'succeeded').length,
+      'second attempts': outcomes.filter(({ tasks }) => tasks[0].attempts > 1).length,
+      'slowest ms': Math.max(...samples.map(({ ms }) => ms)),
+    };
+    return { tables: [[row]] };
   });
 }

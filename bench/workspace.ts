@@ -1,13 +1,16 @@
 // A workspace of 10,000 files and 100 MB: each process's peak memory, and the bytes that tasks move.
-// It reads /proc, and so needs Linux.
 import { randomBytes } from 'node:crypto';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { deploy } from '../test/support/deployment';
+import type { NatsServer } from '../test/support/nats';
 import { spawnReeve } from '../test/support/reeve';
+import type { Report } from './lib/benchmark';
 import { startCountingRelay } from './lib/counting-relay';
-import { rounded } from './lib/load';
+import { peakMegabytesOf } from './lib/processes';
+import { startBus } from './lib/reeve';
+import { stoppingAfter } from './lib/system';
 
 const FILES = 10_000;
 const FILE_BYTES = 10_000;
@@ -37,7 +40,7 @@ const TEAM = {
   };`,
 };
 
-function writeFiles(root) {
+function writeFiles(root: string): void {
   for (let index = 0; index < FILES; index++) {
     const folder = join(root, String(index % 100));
     mkdirSync(folder, { recursive: true });
@@ -45,14 +48,8 @@ function writeFiles(root) {
   }
 }
 
-function peakMegabytesOf(pid) {
-  const [, kibibytes = 0] =
-    /VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8')) ?? [];
-  return Math.round((Number(kibibytes) * 1024) / 1e6);
-}
-
-export async function workspace() {
-  const deployment = await deploy({ ...TEAM, start: false });
+async function editOn(nats: NatsServer): Promise<Report> {
+  const deployment = await deploy({ ...TEAM, nats, start: false });
   const relay = await startCountingRelay(deployment.nats.url);
   try {
     const directory = join(deployment.folder, 'files');
@@ -80,16 +77,21 @@ export async function workspace() {
     const { code, stderr } = await ended;
     const isApplied = readFileSync(join(directory, '0/0.bin'), 'latin1').endsWith('firstlater');
     if (code !== 0 || !isApplied) throw new Error(`The run did not apply both edits: ${stderr}`);
-    return {
+    const figures = {
       'peak MB, reeve run': commandPeak,
       'peak MB, supervisor': peakMegabytesOf(supervisor.pid),
       'peak MB, worker': peakMegabytesOf(editor.pid),
-      'MB moved by the first task': rounded(firstBytes / 1e6),
-      'kB moved by the later task': rounded((relay.bytes() - firstBytes) / 1e3),
-      seconds: rounded((performance.now() - startedAt) / 1000),
+      'MB moved by the first task': firstBytes / 1e6,
+      'kB moved by the later task': (relay.bytes() - firstBytes) / 1e3,
+      seconds: (performance.now() - startedAt) / 1000,
     };
+    return { tables: [Object.entries(figures).map(([measure, value]) => ({ measure, value }))] };
   } finally {
     await deployment.stop();
     relay.stop();
   }
+}
+
+export function workspace(): Promise<Report> {
+  return stoppingAfter(startBus(), editOn);
 }

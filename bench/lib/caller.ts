@@ -1,32 +1,67 @@
-// Submits goals as any NATS client would, and hears their outcomes.
+// Submits goals as any NATS client would, and hears what becomes of them.
 import { randomUUID } from 'node:crypto';
 import { connect } from 'nats';
+import type { Outcome, Question } from '@reeve/contracts';
 
-export async function connectCaller({ nats, name }) {
-  const connection = await connect({ servers: nats.url });
-  const jetstream = connection.jetstream({ timeout: 60_000 });
-  const waiting = new Map();
-  connection.subscribe(`reeve.${name}.outcomes.*`, {
-    callback(_error, message) {
-      const outcome = message.json();
-      waiting.get(outcome.runId)?.(outcome);
-      waiting.delete(outcome.runId);
-    },
-  });
+const SILENCE_LIMIT_MINUTES = 5;
 
-  function submit(id, input) {
-    return jetstream.publish(`reeve.${name}.goals`, JSON.stringify({ id, goal: 'Measure', input }));
+export interface Caller {
+  /** Gives the outcome. */
+  run: (fields?: object) => Promise<Outcome>;
+  /** Gives the question at which the run stops. */
+  runUntilAsked: (fields: object) => Promise<Question>;
+  close: () => Promise<void>;
+}
+
+interface Waiter {
+  topic: string;
+  resolve: (message: never) => void;
+  reject: (error: Error) => void;
+}
+
+export async function connectCaller(url: string, team: string): Promise<Caller> {
+  const connection = await connect({ servers: url });
+  const waiters = new Map<string, Waiter>();
+
+  // One timer for all goals: one for each would cost CPU time that is counted.
+  const silence = setTimeout(() => {
+    const error = new Error(`No run has ended for ${SILENCE_LIMIT_MINUTES} minutes.`);
+    waiters.forEach(({ reject }) => reject(error));
+  }, SILENCE_LIMIT_MINUTES * 60_000);
+
+  for (const topic of ['outcomes', 'questions']) {
+    connection.subscribe(`reeve.${team}.${topic}.*`, {
+      callback(_error, message) {
+        const body = message.json<{ runId: string }>();
+        const waiter = waiters.get(body.runId);
+        waiters.delete(body.runId);
+        silence.refresh();
+
+        if (waiter?.topic === topic) waiter.resolve(body as never);
+        else waiter?.reject(new Error(`A run was not meant for ${topic}: ${message.string()}`));
+      },
+    });
+  }
+
+  function submit<Message>(topic: string, fields = {}): Promise<Message> {
+    const id = randomUUID();
+    return new Promise((resolve, reject) => {
+      waiters.set(id, { topic, resolve, reject });
+      connection.publish(`reeve.${team}.goals`, JSON.stringify({ id, goal: 'Measure', ...fields }));
+    });
   }
 
   return {
-    submit,
-    /** Gives the outcome. */
-    async run(input = {}) {
-      const id = randomUUID();
-      const outcome = new Promise((resolve) => waiting.set(id, resolve));
-      await submit(id, input);
-      return outcome;
+    run: (fields) => submit('outcomes', fields),
+    runUntilAsked: (fields) => submit('questions', fields),
+    close() {
+      clearTimeout(silence);
+      return connection.close();
     },
-    close: () => connection.close(),
   };
+}
+
+export function outputOf<Output>({ status, reason, output }: Outcome): Output {
+  if (status !== 'succeeded') throw new Error(`A run ended as ${status}: ${reason}`);
+  return output as Output;
 }

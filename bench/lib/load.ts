@@ -1,40 +1,81 @@
-/** Keeps `inFlight` goals going until `isOver()`, and gives when each ended and how long it took. */
-export async function closedLoop(inFlight, isOver, runGoal) {
-  const samples = [];
-  async function lane() {
-    while (!isOver()) {
-      const startedAt = performance.now();
-      const result = await runGoal();
-      const endedAt = performance.now();
-      samples.push({ result, endedAt, ms: endedAt - startedAt });
-    }
+import type { Row } from './benchmark';
+import { mapValues } from './map-values';
+import { range } from './markdown';
+import { cpuMsOf, type Processes } from './processes';
+import { medianOf, sum } from './statistics';
+
+export interface Timed<Result> {
+  result: Result;
+  ms: number;
+}
+
+export interface Throughput {
+  goalsPerSecond: number;
+  /** By process. */
+  cpuMsPerGoal: Record<string, number>;
+}
+
+export async function timed<Result>(work: () => Promise<Result>): Promise<Timed<Result>> {
+  const startedAt = performance.now();
+  const result = await work();
+  return { result, ms: performance.now() - startedAt };
+}
+
+/** Gives a test of whether that many seconds have passed. */
+export function after(seconds: number): () => boolean {
+  const end = performance.now() + seconds * 1000;
+  return () => performance.now() >= end;
+}
+
+/** Keeps `inFlight` goals going until `isOver()`, then lets the last ones end. */
+export async function closedLoop<Result>(
+  inFlight: number,
+  isOver: () => boolean,
+  runGoal: () => Promise<Result>,
+): Promise<Timed<Result>[]> {
+  const samples: Timed<Result>[] = [];
+  async function lane(): Promise<void> {
+    while (!isOver()) samples.push(await timed(runGoal));
   }
   await Promise.all(Array.from({ length: inFlight }, lane));
   return samples;
 }
 
-/** Goals a second, counted in a window after the warm-up, so that neither ramp counts. */
-export async function throughput({ inFlight, warmUpMs, windowMs }, runGoal) {
-  const from = performance.now() + warmUpMs;
-  const to = from + windowMs;
-  const samples = await closedLoop(inFlight, () => performance.now() >= to, runGoal);
-  const counted = samples.filter(({ endedAt }) => endedAt >= from && endedAt < to);
-  return (counted.length * 1000) / windowMs;
+/**
+ * Warms up for `seconds`, and then measures for as long. The measurement starts and ends with no goal
+ * in flight, so that it holds the whole cost of the goals that it counts, and of no others.
+ */
+export async function throughput(
+  { inFlight, seconds }: { inFlight: number; seconds: number },
+  processes: Processes,
+  runGoal: () => Promise<unknown>,
+): Promise<Throughput> {
+  const load = () => closedLoop(inFlight, after(seconds), runGoal);
+  await load();
+
+  const before = cpuMsOf(processes);
+  const { result: goals, ms } = await timed(load);
+  const perGoal = (cpuMs: number, name: string) => (cpuMs - before[name]!) / goals.length;
+  return {
+    goalsPerSecond: (goals.length * 1000) / ms,
+    cpuMsPerGoal: mapValues(cpuMsOf(processes), perGoal),
+  };
 }
 
-export function median(values) {
-  const sorted = values.toSorted((a, b) => a - b);
-  const middle = (sorted.length - 1) / 2;
-  return (sorted[Math.floor(middle)] + sorted[Math.ceil(middle)]) / 2;
+export function medianRate(trials: Throughput[]): number {
+  return medianOf(trials, (trial) => trial.goalsPerSecond);
 }
 
-export function succeeded(outcome) {
-  if (outcome.status !== 'succeeded') {
-    throw new Error(`A goal ${outcome.status}: ${outcome.reason}`);
-  }
-  return outcome;
+export function throughputColumns(trials: Throughput[]): Row {
+  return {
+    'goals/s': medianRate(trials),
+    range: range(trials.map((trial) => trial.goalsPerSecond)),
+    'CPU ms/goal': medianOf(trials, (trial) => sum(Object.values(trial.cpuMsPerGoal))),
+  };
 }
 
-export function rounded(value) {
-  return Number(value.toPrecision(3));
+export function cpuColumns(trials: Throughput[]): Row {
+  return mapValues(trials[0]!.cpuMsPerGoal, (_, name) =>
+    medianOf(trials, (trial) => trial.cpuMsPerGoal[name]!),
+  );
 }

@@ -80,7 +80,7 @@ export async function deploy({
     const login = loginOf(args[0] === 'supervisor' ? 'supervisor' : { role });
     const { child, output, ended } = spawnReeve(
       [...args, '--team', options.file ?? file, '--port', '0', ...(options.args ?? [])],
-      { env: { ...environment, ...login, ...options.env }, ipc: true },
+      { env: { ...environment, ...login, ...options.env }, ipc: true, stdout: options.stdout },
     );
     const service = {
       role,
@@ -109,7 +109,7 @@ export async function deploy({
     client,
     writeTeam,
     loginOf,
-    /** Each takes `{ file?, args?, env? }`. */
+    /** Each takes `{ file?, args?, env?, stdout? }`. */
     startSupervisor: (options?) => startService('supervisor', ['supervisor'], options),
     startWorker: (role, options?) => startService(role, ['worker', '--role', role], options),
     startAll: (options?) =>

@@ -15,14 +15,17 @@ export function cleanEnvironment(env = {}) {
 }
 
 /** Starts the built command. `output` grows as it runs, and `ended` adds the exit code. */
-export function spawnReeve(args, { env, ipc = false, stdin = 'ignore', ...options } = {}) {
+export function spawnReeve(
+  args,
+  { env, ipc = false, stdin = 'ignore', stdout = 'pipe', ...options } = {},
+) {
   const child = spawn(process.execPath, [REEVE, ...args], {
     ...options,
     env: cleanEnvironment(env),
-    stdio: [stdin, 'pipe', 'pipe', ...(ipc ? ['ipc'] : [])],
+    stdio: [stdin, stdout, 'pipe', ...(ipc ? ['ipc'] : [])],
   });
   const output = { stdout: '', stderr: '' };
-  child.stdout.setEncoding('utf8').on('data', (text) => (output.stdout += text));
+  child.stdout?.setEncoding('utf8').on('data', (text) => (output.stdout += text));
   child.stderr.setEncoding('utf8').on('data', (text) => (output.stderr += text));
   const ended = once(child, 'close').then(([code]) => ({
     code,

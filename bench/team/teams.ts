@@ -1,0 +1,38 @@
+// Reeve's teams. Only the bounds on parallel work and on a run's size differ from the defaults.
+import { fileURLToPath } from 'node:url';
+
+const modules = [fileURLToPath(new URL('module.mjs', import.meta.url))];
+const budget = { assignments: 200_000 };
+
+/** A part for each of the goal's `items`, then their join. */
+export const FAN_TEAM = {
+  modules,
+  budget,
+  roles: { worker: { handler: 'partOrJoin', concurrency: 256 } },
+  pattern: { type: 'tasks', maxParallel: 1000 },
+  tasks: [
+    { id: 'part', role: 'worker', objective: 'Do one part', forEach: '{{input.items}}' },
+    { id: 'join', role: 'worker', objective: 'Join the parts', dependsOn: ['part'] },
+  ],
+};
+
+/** The same, but a goal with `ship` waits for a person in its join. */
+export const SHIPPING_TEAM = {
+  ...FAN_TEAM,
+  tools: { 'parts.ship': { approval: true } },
+  roles: { worker: { ...FAN_TEAM.roles.worker, tools: ['parts.ship'] } },
+};
+
+/** Each goal brings its own chain of tasks. */
+export const CHAIN_TEAM = {
+  modules,
+  budget,
+  roles: { worker: { handler: 'countLink' } },
+  pattern: 'tasks',
+};
+
+/** One task, which a model does. */
+export const MODEL_TEAM = {
+  roles: { worker: { prompt: 'Report the number of the ticket.', concurrency: 1000 } },
+  tasks: [{ id: 'read', role: 'worker' }],
+};
