@@ -3,56 +3,72 @@
 import { build } from 'esbuild';
 import { mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { writeDeclarations } from './declarations.mjs';
+import { withLazyLocales, withoutUnusedParts } from './trimming.mjs';
 
 /** Nest tries to load these, and we use none of them. */
 const NEST_OPTIONAL_PEERS = [
   '@grpc/proto-loader',
-  '@nats-io/*',
   '@nestjs/platform-socket.io',
   '@nestjs/websockets',
-  'amqp-connection-manager',
-  'amqplib',
   'class-transformer',
   'class-validator',
-  'ioredis',
-  'kafkajs',
-  'mqtt',
 ];
 
 const UNBUNDLED = [
   // These find their own files at run time.
   'jiti',
   'quickjs-emscripten',
-  '@opentelemetry/sdk-node',
-  '@opentelemetry/api',
+  // Large, and only required if traces are sent over gRPC.
+  '@grpc/grpc-js',
   // Bundled, it would run after the shared chunks whose decorators need it.
   'reflect-metadata',
 ];
+
+const FOR_NODE = {
+  outdir: 'dist',
+  bundle: true,
+  platform: 'node',
+  format: 'esm',
+  target: 'node20',
+  external: [...NEST_OPTIONAL_PEERS, ...UNBUNDLED],
+  // Its build for Node is CommonJS, from which nothing can be shaken out.
+  alias: {
+    rxjs: './node_modules/rxjs/dist/esm/index.js',
+    'rxjs/operators': './node_modules/rxjs/dist/esm/operators/index.js',
+  },
+  plugins: [withoutUnusedParts, withLazyLocales],
+  // Names stay, for stack traces and for Nest. Lines stay short, since Node prints the one that threw.
+  minifyWhitespace: true,
+  minifySyntax: true,
+  lineLimit: 160,
+  legalComments: 'external',
+  banner: {
+    js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
+  },
+  logLevel: 'warning',
+};
 
 mkdirSync('dist', { recursive: true });
 for (const name of readdirSync('dist')) {
   if (name !== 'types') rmSync(`dist/${name}`, { recursive: true });
 }
 const programs = build({
+  ...FOR_NODE,
   entryPoints: {
     reeve: 'apps/cli/src/main.ts',
-    keeper: 'libs/stack/src/keeper-main.ts',
-    'sandbox-thread': 'libs/runtime/src/sandbox/sandbox-thread.js',
     sdk: 'libs/sdk/src/index.ts',
     testing: 'libs/testing/src/index.ts',
   },
-  outdir: 'dist',
-  chunkNames: 'chunks-[name]-[hash]',
-  bundle: true,
   splitting: true,
-  platform: 'node',
-  format: 'esm',
-  target: 'node20',
-  external: [...NEST_OPTIONAL_PEERS, ...UNBUNDLED],
-  banner: {
-    js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
+  chunkNames: 'chunks-[name]-[hash]',
+});
+// These share no chunks, which would bring them whole libraries for the sake of one function.
+const helpers = build({
+  ...FOR_NODE,
+  entryPoints: {
+    keeper: 'libs/stack/src/keeper-main.ts',
+    'sandbox-thread': 'libs/runtime/src/sandbox/sandbox-thread.js',
   },
-  logLevel: 'warning',
 });
 const page = build({
   entryPoints: ['index.html', 'icon.svg', 'main.tsx', 'main.css'].map(
@@ -66,5 +82,5 @@ const page = build({
   format: 'esm',
   logLevel: 'warning',
 });
-await Promise.all([programs, page]);
+await Promise.all([programs, helpers, page]);
 writeDeclarations('dist/types');

@@ -1,6 +1,6 @@
 import { addressFrom, type BusAddress } from '@reeve/bus';
 import { Client } from '@reeve/client';
-import { type LoadedTeam, requireApiKeys, UsageError } from '@reeve/contracts';
+import { type LoadedTeam, requireApiKeys } from '@reeve/contracts';
 import { type JoinOptions, joinStack, type Stack } from '@reeve/stack';
 import { loadLocalTeam, localTeamName } from './local-team';
 import { type CommonOptions, teamFileOf } from './options';
@@ -89,13 +89,4 @@ export async function withClient<T>(
   const stack = await join(options, need, target);
   const { url, user, password } = stack;
   return within(stack, () => useBusAt({ url, user, password }));
-}
-
-/** The bus of a single service, which never starts one. */
-export function requireBusAddress(command: string): BusAddress {
-  const address = addressFrom(process.env);
-  if (address) return address;
-  throw new UsageError(
-    `\`reeve ${command}\` needs a bus. Set NATS_URL, or use \`reeve up\` to run everything here.`,
-  );
 }

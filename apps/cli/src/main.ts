@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { CommanderError } from 'commander';
-import { EXIT } from './exit-codes';
+import nodeModule from 'node:module';
 import { createProgram } from './program';
 
 const STREAMS = [process.stdout, process.stderr];
@@ -15,11 +15,15 @@ function flush(stream: NodeJS.WriteStream): Promise<unknown> {
 }
 
 async function exitCodeOfFailure(error: unknown): Promise<number> {
-  if (error instanceof CommanderError && error.exitCode === 0) return EXIT.ok;
+  // How `--help` and `--version` end. They load nothing more.
+  if (error instanceof CommanderError && error.exitCode === 0) return error.exitCode;
 
   const { reportFailure } = await import('./failure');
   return reportFailure(error);
 }
+
+// Node 22 and later can keep what they compile for the next start.
+(nodeModule as { enableCompileCache?: () => void }).enableCompileCache?.();
 
 for (const stream of STREAMS) stream.on('error', ignoreClosedPipe);
 

@@ -25,7 +25,7 @@ export async function startTelemetry(team: string, service: string): Promise<() 
   process.env.OTEL_BSP_SCHEDULE_DELAY ??= String(BATCH_DELAY_MS);
   process.env.OTEL_METRICS_EXPORTER ??= 'none';
   process.env.OTEL_LOGS_EXPORTER ??= 'none';
-  const { NodeSDK, resources } = await import('@opentelemetry/sdk-node');
+  const { NodeSDK, resources } = (await import('@opentelemetry/sdk-node')).default;
   // Only the environment: the other detectors record the command line and the user.
   const sdk = new NodeSDK({
     resource: resources

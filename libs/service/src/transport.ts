@@ -10,7 +10,7 @@ import type { Consumer, Queue, Settlement } from '@reeve/bus';
 import type { Logger } from '@reeve/contracts';
 import { isObservable, lastValueFrom, throwError } from 'rxjs';
 
-const QUEUE_POLL_MS = 50;
+const QUEUE_POLL_MS = 10;
 const SLOWEST_QUEUE_POLL_MS = 1000;
 
 export interface Subscription {

@@ -19,8 +19,9 @@ export async function launchKeeper(
   prepareDirectory(directory);
   const natsServer = await obtainNatsServer({ environment: process.env, say });
 
-  // Node's options may name files relative to the command's directory. The services still get them.
-  const { NODE_OPTIONS, ...env } = process.env;
+  // Node's options may name files relative to the command's directory, and reading certificates
+  // would slow the start of a process that needs none. The services still get both.
+  const { NODE_OPTIONS, NODE_EXTRA_CA_CERTS, ...env } = process.env;
   // Detached, so that Ctrl-C reaches only the command, and the stack can outlive it for another.
   const keeper = spawn(process.execPath, [KEEPER, natsServer, team], {
     cwd: directory,

@@ -1,4 +1,4 @@
-import wrapAnsi from 'wrap-ansi';
+import { wrap } from '../terminal/columns';
 import type { Draft } from '../follow/drafts';
 import { clipped, dim, type Line, styled } from '../terminal/line';
 import { sanitise } from '../terminal/sanitise';
@@ -10,7 +10,7 @@ const FEWEST_ROWS = 2;
 function draftView({ role, text }: Draft, rows: number, columns: number): Line[] {
   const width = Math.max(columns - GUTTER.length, 1);
   const ending = sanitise(text.slice(-rows * width).replace(/\r?\n/g, '\n')).replaceAll('\t', '  ');
-  const wrapped = wrapAnsi(ending, width, { hard: true }).split('\n');
+  const wrapped = wrap(ending, width).split('\n');
   return [
     clipped(dim(`${GUTTER}${role} · `), styled('yellow', 'unchecked')),
     ...wrapped.slice(1 - rows).map((row) => clipped(dim(GUTTER + row))),

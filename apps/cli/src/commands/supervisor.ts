@@ -1,5 +1,5 @@
 import { runSupervisor } from '@reeve/supervisor';
-import { requireBusAddress } from '../connection';
+import { requireBusAddress } from '../bus-address';
 import { loadServedTeam, type ServiceOptions } from '../local-team';
 
 export default async function supervisor(

@@ -1,5 +1,5 @@
 import { runWorker } from '@reeve/workers';
-import { requireBusAddress } from '../connection';
+import { requireBusAddress } from '../bus-address';
 import { loadServedTeam, type ServiceOptions } from '../local-team';
 
 export default async function worker(options: ServiceOptions & { role: string }): Promise<void> {

@@ -1,4 +1,4 @@
-import { createLogUpdate } from 'log-update';
+import { redrawerOf } from '../terminal/columns';
 import { clipped, dim, type Line, styled } from '../terminal/line';
 import { render, say } from '../terminal/output';
 
@@ -16,8 +16,7 @@ export function roomFor(wanted: number): number {
 
 /** Rows at the foot of the terminal that are redrawn in place, and leave nothing behind. */
 export class LiveRegion {
-  // The cursor stays, so that no way of dying can leave it hidden.
-  readonly #screen = createLogUpdate(process.stderr, { showCursor: true });
+  readonly #screen = redrawerOf(process.stderr);
   readonly #startedAt = performance.now();
   readonly #timer: NodeJS.Timeout;
 

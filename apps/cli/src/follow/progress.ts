@@ -1,6 +1,6 @@
 import type { LoggedEvent } from '@reeve/client';
 import type { Outcome, TaskOutcome, Tokens } from '@reeve/contracts';
-import truncate from 'cli-truncate';
+import { truncate } from '../terminal/columns';
 import { clipped, dim, indented, type Line, widthOf } from '../terminal/line';
 import { say } from '../terminal/output';
 import { sanitise } from '../terminal/sanitise';

@@ -1,4 +1,4 @@
-import stringWidth from 'string-width';
+import { columnsOf } from './columns';
 import { sanitise } from './sanitise';
 
 export type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan';
@@ -43,7 +43,7 @@ export function textOf(span: Span): string {
 }
 
 export function widthOf(spans: Span[]): number {
-  return stringWidth(sanitise(spans.map(textOf).join('')));
+  return columnsOf(sanitise(spans.map(textOf).join('')));
 }
 
 export function indented(lines: Line[], columns = 2): Line[] {

@@ -1,7 +1,6 @@
-import truncate from 'cli-truncate';
 import { styleText } from 'node:util';
-import wrapAnsi from 'wrap-ansi';
 import type { CommonOptions } from '../options';
+import { truncate, wrap } from './columns';
 import { type Line, type Span, textOf, widthOf } from './line';
 import { sanitise } from './sanitise';
 
@@ -28,9 +27,7 @@ export function render({ lead, body, fit }: Line, stream: NodeJS.WriteStream): s
   const margin = widthOf(lead);
   const painted = paint(body, stream, false);
   const text =
-    columns && fit === 'wrap'
-      ? wrapAnsi(painted, Math.max(columns - margin, NARROWEST_BODY), { hard: true })
-      : painted;
+    columns && fit === 'wrap' ? wrap(painted, Math.max(columns - margin, NARROWEST_BODY)) : painted;
   const hanging = text.replace(/\n(?!\n)/g, `\n${' '.repeat(margin)}`);
   return (paint(lead, stream, true) + hanging).trimEnd();
 }

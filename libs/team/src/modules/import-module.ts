@@ -1,9 +1,16 @@
 import { messageOf, shorten, type JsonObject } from '@reeve/contracts';
 import * as define from '@reeve/define';
-import { createJiti } from 'jiti';
+import type * as Jiti from 'jiti';
+import { createRequire } from 'node:module';
 
-// A team's folder needs no node_modules: `reeve` is always the copy that is running.
-const jiti = createJiti(import.meta.url, { virtualModules: { reeve: define } });
+let jiti: Jiti.Jiti | undefined;
+
+/** Most commands load no module. `import` would also scan all of jiti for its exports. */
+function createLoader(): Jiti.Jiti {
+  const { createJiti } = createRequire(import.meta.url)('jiti') as typeof Jiti;
+  // A team's folder needs no node_modules: `reeve` is always the copy that is running.
+  return createJiti(import.meta.url, { virtualModules: { reeve: define } });
+}
 
 export function isModule(file: string): boolean {
   return /\.[cm]?[jt]s$/.test(file);
@@ -13,6 +20,7 @@ export function isModule(file: string): boolean {
 export async function importModule(
   absolutePath: string,
 ): Promise<{ exports: JsonObject } | { fault: string }> {
+  jiti ??= createLoader();
   try {
     return { exports: await jiti.import<JsonObject>(absolutePath) };
   } catch (error) {

@@ -56,7 +56,8 @@ export function checkShape<T>(
   schema: z.ZodType<T>,
   value: unknown,
 ): { data: T } | { problems: Problem[] } {
-  const result = schema.safeParse(value, { error: remedyFor, reportInput: true });
+  // Compiling a parser for a schema that is used once costs more than it saves.
+  const result = schema.safeParse(value, { error: remedyFor, reportInput: true, jitless: true });
   if (result.success) return { data: result.data };
   return { problems: result.error.issues.flatMap((issue) => explain(schema, issue, [])) };
 }
