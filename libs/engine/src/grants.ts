@@ -11,9 +11,9 @@ import {
 import { mismatchOf, verdictsOf } from './values/matchers';
 
 function matchesPattern(pattern: string, name: string): boolean {
+  if (!pattern.includes('*')) return pattern === name;
   const [head = '', ...parts] = pattern.split('*');
-  const tail = parts.pop();
-  if (tail === undefined) return pattern === name;
+  const tail = parts.pop() ?? '';
   if (!name.startsWith(head)) return false;
 
   let position = head.length;

@@ -23,7 +23,7 @@ export type Refusal = Omit<Rejection, 'attempt'>;
 /** A rejection goes into the next prompt and the outcome, so a flood of errors is cut. */
 const MESSAGE_LENGTH = 2000;
 
-interface Submission extends EventOf<'worker_result'> {
+interface Submission extends Pick<EventOf<'worker_result'>, 'result' | 'receipts' | 'problems'> {
   team: Team;
   assignment: Assignment;
   rules: Rules;
@@ -56,23 +56,18 @@ export function judge(
   team: Team,
   spec: Step,
   assignment: Assignment,
-  report: EventOf<'worker_result'>,
+  { result, receipts, problems }: EventOf<'worker_result'>,
 ): Refusal | undefined {
-  const { status, errors, evidenceRefs } = report.result;
+  const { status, errors, evidenceRefs } = result;
   if (status !== 'succeeded') {
     const message = errors.join(' ') || `${assignment.workerRole} gave no reason.`;
     return { code: status, message: shorten(message, MESSAGE_LENGTH) };
   }
 
   const refs = new Set(evidenceRefs);
-  const cited = report.receipts.filter(({ ref }) => refs.has(ref));
-  const submission = {
-    ...report,
-    team,
-    assignment,
-    cited,
-    rules: rulesOf(team, spec, assignment.workerRole),
-  };
+  const cited = receipts.filter(({ ref }) => refs.has(ref));
+  const rules = rulesOf(team, spec, assignment.workerRole);
+  const submission = { result, receipts, problems, team, assignment, cited, rules };
   for (const [code, test] of TESTS) {
     const message = test(submission);
     if (message !== undefined) return { code, message: shorten(message, MESSAGE_LENGTH) };

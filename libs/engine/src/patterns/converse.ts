@@ -7,6 +7,7 @@ import {
   type DutyOf,
   type Ending,
   type Exchange,
+  type JsonObject,
   type PatternOf,
 } from '@reeve/contracts';
 import { required } from '../run/state';
@@ -92,12 +93,12 @@ function* runBlock(
   code: string,
   delegations: Delegations,
 ): Steps<Told | Ending> {
-  const mentioned = new Set(code.match(NAME)?.flatMap((name) => [name, ...name.split('-')]));
+  const isStarted = flow.state.steps.has(`@block.${round}.1`);
   let duty: DutyOf<'block'> = {
     kind: 'block',
     code,
     roles: specialistsOf(flow.team).map(({ name }) => name),
-    variables: Object.fromEntries([...flow.run.variables].filter(([name]) => mentioned.has(name))),
+    variables: isStarted ? {} : mentionedIn(code, flow.run.variables),
     delegated: [],
     // The same in a rerun, which then finds its blocks unchanged.
     now: flow.run.start.inheritance?.firstStartedAt ?? flow.run.startedAt,
@@ -118,6 +119,11 @@ function* runBlock(
     if (!Array.isArray(results)) return results;
     duty = { ...stored, delegated: [...stored.delegated, ...results] };
   }
+}
+
+function mentionedIn(code: string, variables: ReadonlyMap<string, unknown>): JsonObject {
+  const mentioned = new Set(code.match(NAME)?.flatMap((name) => [name, ...name.split('-')]));
+  return Object.fromEntries([...variables].filter(([name]) => mentioned.has(name)));
 }
 
 function toldOf(printed: string, error: string | undefined): Told {

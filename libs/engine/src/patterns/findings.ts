@@ -12,13 +12,14 @@ import {
 import { mayWrite, readingToolsOf, toolsOfRole } from '../grants';
 import { roleNameOf, type Run, type Task } from '../run/state';
 import { outputAsSettled } from '../tasks/disagreements';
+import { onceEach } from '../values/once-each';
 import { asText, excerptOf } from '../values/text';
 
 const REASON_LENGTH = 500;
 const PROMPT_AS_DESCRIPTION = 200;
 
 /** The roles that can be given a task in words. */
-export function specialistsOf(team: Team): Specialist[] {
+export const specialistsOf = onceEach((team: Team): Specialist[] => {
   return Object.entries(team.roles)
     .filter(([name, role]) => name !== COORDINATOR && takesObjectives(role))
     .map(([name, role]) => {
@@ -34,7 +35,7 @@ export function specialistsOf(team: Team): Specialist[] {
         writes: tools.filter((tool) => mayWrite(team, tool)),
       };
     });
-}
+});
 
 export function settledOutputOf(run: Run, task: Task): unknown {
   return outputAsSettled(task, run.disputes.values());

@@ -1,7 +1,8 @@
 // A graph of tasks, declared or planned: the agreement of its last tasks, its review and its rework.
-import { Review, type Ending, type PatternOf, type Step } from '@reeve/contracts';
+import { Review, type Ending, type PatternOf, type Step, type TaskSpec } from '@reeve/contracts';
 import { toolsWrittenBy, type Task } from '../run/state';
 import { disputesAmong } from '../tasks/disagreements';
+import { onceEach } from '../values/once-each';
 import { settledOutputOf } from './findings';
 import {
   COMPLETED,
@@ -16,12 +17,15 @@ import {
 
 type Reviewing = Pick<PatternOf<'tasks'>, 'review' | 'reworkRounds'>;
 
+/** All runs of a team share its steps, and so whatever is derived from them. */
+const declaredStepsOf = onceEach((specs: TaskSpec[]) => specs.map(declaredStepOf));
+
 export function* declaredGraph(flow: Flow, options: Reviewing): Steps<Conclusion> {
   const { team, run } = flow;
-  const declared = (run.start.goal.tasks ?? team.tasks).map(declaredStepOf);
+  const declared = declaredStepsOf(run.start.goal.tasks ?? team.tasks);
   const { tasks, ending } = yield* settleGraph(flow, yield* flow.all('tasks', declared), options);
   const outputFrom = team.output === undefined ? lastOf(tasks).map(({ id }) => id) : [team.output];
-  return { ...ending, outputFrom };
+  return { outputFrom, ...ending };
 }
 
 /** The tasks that no other depends on. */
@@ -63,7 +67,7 @@ export function* settleGraph(
 /** Waits until the last tasks agree. Gives the task that keeps the graph from succeeding, if any. */
 function* agree(flow: Flow, tasks: Task[], round: number): Steps<Task | undefined> {
   const { merge } = flow.team;
-  const last = lastOf(tasks);
+  const last = merge ? lastOf(tasks) : [];
   const disputes = merge && last.length > 1 ? disputesAmong(flow.decision, merge, last) : [];
   // A graph that has failed anyway shows its disagreements, and troubles nobody with them.
   const culprit = culpritAmong(tasks);

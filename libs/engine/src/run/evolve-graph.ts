@@ -1,4 +1,5 @@
 import { canonical, type EventOf } from '@reeve/contracts';
+import { namesReadBy } from '../tasks/reads';
 import { valueAt } from '../values/paths';
 import {
   hasEnded,
@@ -125,13 +126,21 @@ function toolsOfEarlierItems({ inherited }: Run, parent: Task): Set<string> {
 }
 
 export function expandTask(run: Run, parent: Task, items: unknown[]): void {
-  parent.toolsUsedBefore.push(...toolsOfEarlierItems(run, parent));
+  parent.toolsUsedBefore = [
+    ...new Set([...parent.toolsUsedBefore, ...toolsOfEarlierItems(run, parent)]),
+  ];
   parent.children = items.map((item, index) =>
     newTask(run, parent.flow, `${parent.id}[${index}]`, parent.spec, { parent, item }),
   );
   parent.awaiting = items.length;
   if (items.length > 0) makeBusy(run, parent);
-  for (const child of parent.children) enter(run, child);
+
+  const names = namesReadBy(parent.spec);
+  const read = parent.dependencies.filter(({ task }) => names.has(task.spec.id));
+  for (const child of parent.children) {
+    child.dependencies = read;
+    enter(run, child);
+  }
 }
 
 export function endTask(run: Run, ending: Omit<EventOf<'task_ended'>, 'type'>): void {

@@ -77,9 +77,16 @@ function tasksOf(run: Run): Task[] {
     siblings.push(task);
     parts.set(outer, siblings);
   }
-  const within = (id?: string): Task[] =>
-    (parts.get(id) ?? []).flatMap((task) => [task, ...within(task.id)]);
-  return within().filter(isListed);
+
+  const listed: Task[] = [];
+  function listWithin(id?: string): void {
+    for (const task of parts.get(id) ?? []) {
+      if (isListed(task)) listed.push(task);
+      listWithin(task.id);
+    }
+  }
+  listWithin();
+  return listed;
 }
 
 function changedPathsOf({ files, start }: Run): ChangedPath[] | undefined {

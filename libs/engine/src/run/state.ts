@@ -27,8 +27,6 @@ import type {
 } from '@reeve/contracts';
 import { questionId } from '@reeve/contracts';
 import { NO_USAGE } from '../usage';
-import { segmentsOf } from '../values/paths';
-import { templatesIn } from '../values/templates';
 import { AcceptedFiles, NOTHING_SEEN, type Sight } from '../workspace/accepted-files';
 import { RankedQueue } from './ranked-queue';
 
@@ -70,6 +68,7 @@ export interface Task {
   readonly flow: FlowState;
   /** The pattern that it holds, once that has started. */
   inner?: FlowState;
+  /** An item has only those of its parent's that it reads. */
   dependencies: Dependency[];
   /** The task that judges its latest result. */
   judge?: Task;
@@ -84,8 +83,6 @@ export interface Task {
   /** Set on the tasks that a `forEach` made. */
   readonly origin?: { parent: Task; item: unknown };
   children?: Task[];
-  /** The names that its own text reads. Items share their parent's, since the list may be long. */
-  readonly reads: readonly string[];
   readonly dependents: Task[];
   /** How many of them have not ended. */
   openDependents: number;
@@ -114,7 +111,7 @@ export interface Task {
   readonly deniedTools: Set<string>;
   readonly writes: Map<string, Write>;
   /** Before a rework, the steps or items of this task, or of the one around it, wrote with these. */
-  readonly toolsUsedBefore: string[];
+  toolsUsedBefore: readonly string[];
   readonly callsMade: Map<string, number>;
   rulings: Ruling[];
   questionId?: string;
@@ -246,12 +243,6 @@ export function newRun(start: EventOf<'goal'>, at: number): Run {
   };
 }
 
-function namesReadBy({ objective, inputs, forEach, isLiteral }: Step): string[] {
-  if (isLiteral) return [];
-  const names = templatesIn([objective, inputs, forEach]).map((path) => segmentsOf(path)[0] ?? '');
-  return [...new Set(names)];
-}
-
 /** The tools that these tasks, their steps and their items have written with. */
 export function toolsWrittenBy(tasks: Iterable<Task>): string[] {
   const tools = [...tasks].flatMap((task) => [
@@ -276,6 +267,7 @@ export function newTask(
 ): Task {
   const before = run.tasks.get(id);
   const outer = origin?.parent ?? flow.holder;
+  const usedAround = outer?.toolsUsedBefore ?? [];
   const rejections = [...(before?.rejections ?? [])];
   if (before && spec.feedback !== undefined) {
     rejections.push({ attempt: before.attempts, code: 'criteria', message: spec.feedback });
@@ -284,12 +276,11 @@ export function newTask(
     id,
     spec,
     flow,
-    dependencies: origin?.parent.dependencies ?? [],
+    dependencies: [],
     // A judge or a merge hands its sight on to the task that waits for it, which has seen no more.
     sight: (spec.judges ?? spec.merges) ? NOTHING_SEEN : (origin?.parent ?? flow).sight,
     isRework: before !== undefined,
     origin,
-    reads: origin?.parent.reads ?? namesReadBy(spec),
     dependents: [],
     openDependents: 0,
     awaiting: 0,
@@ -303,12 +294,9 @@ export function newTask(
       before?.writes ?? run.inherited.writes.get(id)?.map((write) => [write.key, write]),
     ),
     // The same work may now come under another id, which has no writes to take over.
-    toolsUsedBefore: [
-      ...new Set([
-        ...(outer?.toolsUsedBefore ?? []),
-        ...(before ? toolsWrittenWithin(before) : []),
-      ]),
-    ],
+    toolsUsedBefore: before
+      ? [...new Set([...usedAround, ...toolsWrittenWithin(before)])]
+      : usedAround,
     callsMade: new Map(before?.callsMade),
     rulings: [...(before?.rulings ?? [])],
     disputes: new Set(origin?.parent.disputes),

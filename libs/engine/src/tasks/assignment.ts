@@ -6,11 +6,11 @@ import {
   type Grant,
   type JsonObject,
   type Message,
-  type Role,
   type Step,
   type Team,
   type WorkspaceView,
 } from '@reeve/contracts';
+import { LRUCache } from 'lru-cache';
 import { isAside, rulesOf } from '../gate/rules';
 import { matchesTool, narrowTools, readingToolsOf, roleHasTool, toolsOfRole } from '../grants';
 import { conversationOf, converses } from '../patterns/thread';
@@ -20,7 +20,11 @@ import { roleOf } from '../run/decision';
 import { toolsOfUnreusedWrites } from '../run/rerun';
 import { roleNameOf, type Run, type Task } from '../run/state';
 import { expandMatcher } from '../values/matchers';
+import { onceEach } from '../values/once-each';
 import { contextOf, objectiveOf, worded } from './context';
+
+/** Goals and plans may name tools in ever new ways. */
+const TOOL_LISTS_KEPT = 1000;
 
 function grantsOf(spec: Step, scope: JsonObject): Grant[] | undefined {
   const grants = spec.tools ?? (spec.tool === undefined ? undefined : [{ name: spec.tool }]);
@@ -34,14 +38,31 @@ function forbiddenToolsOf({ spec, flow }: Task): string[] {
   return [...(spec.forbiddenTools ?? []), ...(flow.holder ? forbiddenToolsOf(flow.holder) : [])];
 }
 
-function allowedToolsOf(team: Team, role: Role, task: Task, grants: Grant[] | undefined): string[] {
+const toolListsOf = onceEach<Team, LRUCache<string, string[]>>(
+  () => new LRUCache({ max: TOOL_LISTS_KEPT }),
+);
+
+/** Matching costs as much as the team has tools, and most tasks ask for the same few. */
+function toolsWithin(team: Team, roleName: string, named: string[], isPlanned = false): string[] {
+  const lists = toolListsOf(team);
+  const key = JSON.stringify([roleName, named, isPlanned]);
+  const known = lists.get(key);
+  if (known) return known;
+
+  const role = roleOf(team, roleName);
+  const allowed = toolsOfRole(team, role, named).flatMap((tool) =>
+    isPlanned && !named.includes(tool) ? readingToolsOf(team, tool) : tool,
+  );
+  const tools = narrowTools(allowed, named).filter((tool) => roleHasTool(team, role, tool));
+  lists.set(key, tools);
+  return tools;
+}
+
+function allowedToolsOf(team: Team, task: Task, grants: Grant[] | undefined): string[] {
   const named = grants?.map(({ name }) => name) ?? ['*'];
   const forbidden = forbiddenToolsOf(task);
-  const allowed = toolsOfRole(team, role, named).flatMap((tool) =>
-    task.spec.isPlanned && !named.includes(tool) ? readingToolsOf(team, tool) : tool,
-  );
-  return narrowTools(allowed, named).filter(
-    (tool) => !matchesTool(forbidden, tool) && roleHasTool(team, role, tool),
+  return toolsWithin(team, roleNameOf(task), named, task.spec.isPlanned).filter(
+    (tool) => !matchesTool(forbidden, tool),
   );
 }
 
@@ -105,7 +126,7 @@ export function assignmentOf(team: Team, run: Run, task: Task, scope: JsonObject
     history: historyOf(team, run, task),
     references: referencesOf(run, spec.duty),
     workspace: workspaceOf(run, task),
-    allowedTools: allowedToolsOf(team, role, task, grants),
+    allowedTools: allowedToolsOf(team, task, grants),
     forbiddenTools: [...team.forbiddenTools, ...role.forbiddenTools, ...forbiddenToolsOf(task)],
     grants,
     isPlanned: spec.isPlanned,

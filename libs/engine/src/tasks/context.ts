@@ -3,24 +3,21 @@ import type { JsonObject } from '@reeve/contracts';
 import type { Task } from '../run/state';
 import { expandObject, expandText } from '../values/templates';
 import { disagreementOf, disputesMetBy, outputAsSettled } from './disagreements';
-
-function dependenciesOf({ dependencies, disputes }: Task): JsonObject {
-  const entries = dependencies.map(({ task }) => {
-    const { spec, state, reason } = task;
-    return [spec.id, state === 'succeeded' ? outputAsSettled(task, disputes) : { state, reason }];
-  });
-  return Object.fromEntries(entries) as JsonObject;
-}
+import { namesShownBy } from './reads';
 
 /** What a task's templates and conditions can read. */
-export function scopeOf(task: Task): JsonObject {
-  const { goal, context } = task.flow;
-  return {
-    ...context,
-    goal,
-    ...dependenciesOf(task),
-    ...(task.origin && { item: task.origin.item }),
-  };
+export function scopeOf({ flow, dependencies, disputes, origin }: Task): JsonObject {
+  const entries = Object.entries(flow.context);
+  entries.push(['goal', flow.goal]);
+  for (const { task } of dependencies) {
+    const { spec, state, reason } = task;
+    entries.push([
+      spec.id,
+      state === 'succeeded' ? outputAsSettled(task, disputes) : { state, reason },
+    ]);
+  }
+  if (origin) entries.push(['item', origin.item]);
+  return Object.fromEntries(entries);
 }
 
 /** A task's own text, with its templates filled in if the team wrote it. */
@@ -36,25 +33,26 @@ export function objectiveOf(task: Task, scope: JsonObject): string {
 /** The inputs of a task, and the dependencies that it gets to see and so may cite. */
 export function contextOf(task: Task, scope: JsonObject): { inputs: JsonObject; seen: string[] } {
   const { spec, origin } = task;
-  const { inputs: written = {} } = spec;
-  const declared = spec.isLiteral ? written : expandObject(written, scope);
-  const dependencies = spec.dependsOn.map(({ id }) => id);
+  const { inputs: written } = spec;
+  const declared = written && !spec.isLiteral ? expandObject(written, scope) : (written ?? {});
+  const dependencies = task.dependencies.map((dependency) => dependency.task.spec.id);
 
   if (spec.tool !== undefined || origin || spec.isolated) {
     // A tool's arguments are exactly what its task declares; with none, the item is.
     const isCall = spec.tool !== undefined && spec.inputs !== undefined;
     return {
       inputs: origin && !isCall ? { item: origin.item, ...declared } : declared,
-      seen: dependencies.filter((id) => task.reads.includes(id)),
+      seen: dependencies.filter((id) => namesShownBy(spec).has(id)),
     };
   }
 
-  const { goal, ...context } = scope;
+  const given = Object.entries(scope).filter(([name]) => name !== 'goal');
   const disagreements = disputesMetBy(task).map(disagreementOf);
-  const given = { ...context, ...(disagreements.length > 0 && { disagreements }) };
+  if (disagreements.length > 0) given.push(['disagreements', disagreements]);
+  const own = Object.entries(declared);
   return {
     // A plan cannot pass its own words off as a dependency's accepted output.
-    inputs: spec.isPlanned ? { ...declared, ...given } : { ...given, ...declared },
+    inputs: Object.fromEntries(spec.isPlanned ? [...own, ...given] : [...given, ...own]),
     seen: dependencies,
   };
 }

@@ -17,8 +17,9 @@ export function disagreementOf({ field, positions, resolution }: Dispute): Disag
 }
 
 /** The disagreements among a task's own dependencies, without those from further up. */
-export function disputesMetBy({ dependencies, disputes }: Task): Dispute[] {
-  const ids = new Set(dependencies.map(({ task }) => task.id));
+export function disputesMetBy({ dependencies, disputes, origin }: Task): Dispute[] {
+  if (disputes.size === 0) return [];
+  const ids = new Set((origin?.parent.dependencies ?? dependencies).map(({ task }) => task.id));
   return [...disputes].filter(({ positions }) => positions.every(({ task }) => ids.has(task)));
 }
 

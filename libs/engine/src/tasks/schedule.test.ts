@@ -132,6 +132,30 @@ describe('forEach', () => {
     expect(run.assignment('sum').inputs.check).toEqual({ results: ['a', 'b', 'c'], failures: [] });
   });
 
+  it('lets items read a dependency in their grants, criteria and condition, and cite none of those', () => {
+    const sources = ['order', 'rule', 'mode', 'limit'];
+    const check = {
+      id: 'check',
+      dependsOn: sources,
+      forEach: [1, 2],
+      tools: [{ name: 'orders.get', args: { id: '{{order.id}}' } }],
+      acceptanceCriteria: ['Follows {{rule.id}}'],
+      when: { 'mode.id': 'mode', item: '{{limit.count}}' },
+    };
+    const run = given({
+      roles: { clerk: { handler: 'work', tools: ['orders.get'] } },
+      tasks: [...sources.map((id) => ({ id })), check],
+    });
+    for (const id of sources) run.reports(id, { id, count: 2 });
+
+    expect(run.working).toEqual(['check[1]']);
+    expect(run.assignment('check[1]')).toMatchObject({
+      grants: [{ args: { id: 'order' } }],
+      acceptanceCriteria: ['Follows rule'],
+      scopedContextRefs: ['goal'],
+    });
+  });
+
   it.each([
     [undefined, 1, 'failed'],
     [1, 1, 'succeeded'],

@@ -34,10 +34,23 @@ function versionIn(sight: Sight, { versions, latest }: PathHistory): Version | u
   return versions.find(({ holds }) => (holds & needed) === needed);
 }
 
+/** Where its bits are set, counted from the lowest. */
+function placesIn(sight: Sight): number[] {
+  const digits = sight.toString(2);
+  return [...digits.matchAll(/1/g)].map(({ index }) => digits.length - 1 - index);
+}
+
 /** What accepted results have done to a run's workspace. */
 export class AcceptedFiles {
   readonly #paths = new Map<string, PathHistory>();
-  #nextBit: Sight = 1n;
+  /** The paths of each change set, at the place of its bit. */
+  readonly #changeSets: string[][] = [];
+  /** How many of the accepted files lie in each folder, at any depth. */
+  readonly #filesUnder = new Map<string, number>();
+
+  get #nextBit(): Sight {
+    return 1n << BigInt(this.#changeSets.length);
+  }
 
   get everything(): Sight {
     return this.#nextBit - 1n;
@@ -53,8 +66,10 @@ export class AcceptedFiles {
 
   /** What a copy holds in place of the snapshot's files. */
   seenWith(sight: Sight): Entry[] {
-    const entries = [...this.#paths].flatMap(([path, history]) => {
-      const version = versionIn(sight, history);
+    const paths = new Set(placesIn(sight).flatMap((place) => this.#changeSets[place] ?? []));
+    const entries = [...paths].flatMap((path) => {
+      const history = this.#paths.get(path);
+      const version = history && versionIn(sight, history);
       return version ? { path, file: version.file } : [];
     });
     return entries.sort(byPath);
@@ -72,11 +87,18 @@ export class AcceptedFiles {
 
   /** A path that would be a file and a folder at once. */
   clashOf(changes: Change[]): string | undefined {
-    const files = new Map([...this.#paths].map(([path, { latest }]) => [path, latest.file]));
-    for (const { path, after } of changes) files.set(path, after);
-    return [...files]
-      .flatMap(([path, file]) => (file ? foldersOf(path) : []))
-      .find((folder) => files.get(folder));
+    const changed = new Map(changes.map(({ path, after }) => [path, after]));
+    const isFile = (path: string): boolean =>
+      Boolean(changed.has(path) ? changed.get(path) : this.#paths.get(path)?.latest.file);
+    const added = new Map<string, number>();
+    for (const [path, file] of changed) this.#countIn(added, { path, file });
+
+    for (const path of [...changed.keys()].filter(isFile)) {
+      const filesUnder = (this.#filesUnder.get(path) ?? 0) + (added.get(path) ?? 0);
+      const clash = foldersOf(path).find(isFile) ?? (filesUnder > 0 ? path : undefined);
+      if (clash !== undefined) return clash;
+    }
+    return undefined;
   }
 
   /** The tasks whose changes to a path are out of sight. */
@@ -93,22 +115,30 @@ export class AcceptedFiles {
     merged: (Entry & { isRuled: boolean })[] = [],
   ): Sight {
     const bit = this.#nextBit;
-    this.#nextBit <<= 1n;
+    this.#changeSets.push(changes.map(({ path }) => path));
     const merges = new Map(merged.map((entry) => [entry.path, entry]));
 
     for (const { path, before, after } of changes) {
-      const history = this.#historyOf(path, before);
       const merge = merges.get(path);
+      const file = merge ? merge.file : after;
+      this.#countIn(this.#filesUnder, { path, file });
+      const history = this.#historyOf(path, before);
       // Once a person has settled a conflict, nobody builds on the version that caused it.
       if (merge && !merge.isRuled) {
         const base = versionIn(sight, history)?.holds ?? NOTHING_SEEN;
         history.versions.push({ file: after, holds: base | bit });
       }
-      history.latest = { file: merge ? merge.file : after, holds: history.latest.holds | bit };
+      history.latest = { file, holds: history.latest.holds | bit };
       history.versions.push(history.latest);
       history.changers.push({ task, bit });
     }
     return sight | bit;
+  }
+
+  /** Adds to the count of each folder above it what accepting this entry would change. */
+  #countIn(counts: Map<string, number>, { path, file }: Entry): void {
+    const change = (file ? 1 : 0) - (this.#paths.get(path)?.latest.file ? 1 : 0);
+    for (const folder of foldersOf(path)) counts.set(folder, (counts.get(folder) ?? 0) + change);
   }
 
   #historyOf(path: string, original: FileVersion | null): PathHistory {

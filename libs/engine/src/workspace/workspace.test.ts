@@ -198,6 +198,23 @@ test('a file where another task made a folder is rejected', () => {
   expect(seenBy(history, 'b')).toEqual({ 'x/inner': 'A' });
 });
 
+test('a folder where another task made a file is rejected', () => {
+  const history = started({ a: [], b: [] });
+  changes(changes(history, 'a', { x: 'A' }), 'b', { 'x/deep/inner': 'B' });
+  expect(history.assignment('b').feedback.message).toContain('"x" would be a file and a folder');
+});
+
+test('a file takes the place of a folder only once that is empty', () => {
+  const history = started({ a: [], b: ['a'], c: ['b'] });
+  changes(history, 'a', { 'x/one': 'A', 'x/deep/two': 'A', 'x/three': 'A' });
+  changes(history, 'b', { 'x/one': null });
+  changes(history, 'c', { 'x/three': null, x: 'C' });
+  expect(history.assignment('c').feedback.code).toBe('conflict');
+
+  changes(history, 'c', { 'x/three': null, 'x/deep/two': null, x: 'C' });
+  expect(history.ending).toBe('succeeded: completed');
+});
+
 test('a rerun reviews again when the files differ, although the outputs are the same', () => {
   const roles = { clerk: { handler: 'work' }, critic: { handler: 'work' } };
   const history = started({ a: [] }, { roles, pattern: { type: 'tasks', review: 'critic' } });

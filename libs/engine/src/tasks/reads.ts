@@ -1,0 +1,23 @@
+// The names that a step's templates start with.
+import type { Step } from '@reeve/contracts';
+import { onceEach } from '../values/once-each';
+import { segmentsOf } from '../values/paths';
+import { templatesIn } from '../values/templates';
+
+function namesAtStartOf(paths: string[]): ReadonlySet<string> {
+  return new Set(paths.map((path) => segmentsOf(path)[0] ?? ''));
+}
+
+/** Those whose values reach its worker. */
+export const namesShownBy = onceEach(({ objective, inputs, forEach, isLiteral }: Step) =>
+  namesAtStartOf(isLiteral ? [] : templatesIn([objective, inputs, forEach])),
+);
+
+/** With those of its grants, its criteria and its condition. */
+export const namesReadBy = onceEach(
+  ({ objective, inputs, forEach, tools, acceptanceCriteria, when = {} }: Step) =>
+    namesAtStartOf([
+      ...templatesIn([objective, inputs, forEach, tools, acceptanceCriteria, when]),
+      ...Object.keys(when),
+    ]),
+);
