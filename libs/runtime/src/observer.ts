@@ -38,7 +38,6 @@ export class Observer {
     const { team, clock } = this.bus;
     const assignment = delivery.body;
     const { runId, parentTraceId: traceId, taskId, workerRole: role, attempt } = assignment;
-    const fields = { runId, traceId, taskId, role, attempt };
 
     if (previous?.dispatch !== claim.dispatch) {
       queueWait.observe({ role }, Math.max(claim.at - delivery.storedAt, 0) / 1000);
@@ -46,14 +45,20 @@ export class Observer {
     } else if (wasHeld) {
       takeovers.inc({ role });
       traceLostDelivery(team, assignment, previous, 'worker_lost');
-      this.logger.warn(fields, 'Took over an assignment from a lost worker');
+      this.logger.warn(
+        { runId, traceId, taskId, role, attempt },
+        'Took over an assignment from a lost worker',
+      );
     }
 
-    const ending = await traceDelivery(team, assignment, claim, serve);
+    const ending = await traceDelivery(delivery, claim, serve);
     const status = statusOf(ending);
     const durationMs = clock.now() - claim.at;
     duration.observe({ role, status }, durationMs / 1000);
-    this.logger.debug({ ...fields, status, durationMs }, 'Assignment ended');
+    this.logger.debug(
+      { runId, traceId, taskId, role, attempt, status, durationMs },
+      'Assignment ended',
+    );
     return ending;
   }
 }

@@ -1,4 +1,4 @@
-import { context, SpanKind, trace, type Span, type SpanOptions } from '@opentelemetry/api';
+import { ROOT_CONTEXT, SpanKind, trace, type Span, type SpanOptions } from '@opentelemetry/api';
 import type { Delivery } from '@reeve/bus';
 import type {
   Assignment,
@@ -23,6 +23,9 @@ import {
 import { ProviderFailure, type Conversation } from './model/provider';
 import type { Session } from './session';
 
+/** The span of each delivery that is being served and recorded: the parent of its calls. */
+const deliverySpans = new Map<Assignment, Span>();
+
 /** How a delivery ended, in one word of a closed set. */
 export function statusOf(ending: JournalRecord): string {
   if (ending.type === 'result') return ending.result.status;
@@ -33,24 +36,36 @@ export function traceQueueWait(delivery: Delivery<Assignment>, claimedAt: number
   if (!isTracing()) return;
 
   const { body: assignment, queue, message, storedAt } = delivery;
-  const attributes = { ...attributesOf(assignment), ...messagingAttributes(queue, message) };
   // The items of a `forEach` share a name, so that they can be searched for together.
   const [task] = assignment.taskId.split('[');
-  const options = { attributes, startTime: Math.min(storedAt, claimedAt) };
-  tracer.startSpan(`queue ${task}`, options, parentOf(assignment)).end(claimedAt);
+  tracer
+    .startSpan(`queue ${task}`, { startTime: Math.min(storedAt, claimedAt) }, parentOf(assignment))
+    .setAttributes(attributesOf(assignment))
+    .setAttributes(messagingAttributes(queue, message))
+    .end(claimedAt);
 }
 
 /** `serve` stores the record that it gives. If it throws, the span is left to whoever ends the claim. */
-export async function traceDelivery(
-  team: string,
-  assignment: Assignment,
+export function traceDelivery(
+  { queue, body: assignment }: Delivery<Assignment>,
   claim: JournalRecordOf<'claim'>,
   serve: () => Promise<JournalRecord>,
 ): Promise<JournalRecord> {
   if (!isTracing()) return serve();
 
-  const span = startDeliverySpan(team, assignment, claim);
-  const ending = await context.with(trace.setSpan(context.active(), span), serve);
+  const span = startDeliverySpan(queue, assignment, claim);
+  if (!span.isRecording()) return serve();
+
+  deliverySpans.set(assignment, span);
+  return serve()
+    .then((ending) => {
+      endDelivery(span, assignment, ending);
+      return ending;
+    })
+    .finally(() => deliverySpans.delete(assignment));
+}
+
+function endDelivery(span: Span, assignment: Assignment, ending: JournalRecord): void {
   const status = statusOf(ending);
   const result = ending.type === 'result' ? ending.result : undefined;
   span.setAttributes({
@@ -65,7 +80,6 @@ export async function traceDelivery(
   });
   if (status === 'failed' || status === 'timed_out') markFailed(span, status);
   span.end();
-  return ending;
 }
 
 export function traceToolCall(
@@ -73,7 +87,8 @@ export function traceToolCall(
   call: ToolCall,
   make: () => Promise<CallEnding>,
 ): Promise<CallEnding> {
-  if (!isRecording()) return make();
+  const parent = deliverySpans.get(session.assignment);
+  if (!parent) return make();
 
   // A name that is not one of the team's came from a model, and so is content.
   const isKnown = session.tools.has(call.tool);
@@ -87,7 +102,7 @@ export function traceToolCall(
     })),
   };
 
-  return inSpan(`execute_tool ${tool}`, { attributes }, async (span) => {
+  return inSpan(parent, `execute_tool ${tool}`, { attributes }, async (span) => {
     function conclude(outcome: string): void {
       span.setAttribute('reeve.tool.outcome', outcome);
       if (outcome !== 'ran') span.updateName(`execute_tool ${tool}: ${outcome}`);
@@ -126,12 +141,14 @@ interface Answered {
 }
 
 export function traceModelCall(
+  { assignment }: Session,
   model: NamedModel,
   conversation: Conversation,
   maxOutputTokens: number,
   complete: () => Promise<Answered>,
 ): Promise<Answered> {
-  if (!isRecording()) return complete();
+  const parent = deliverySpans.get(assignment);
+  if (!parent) return complete();
 
   const attributes = {
     'gen_ai.operation.name': 'chat',
@@ -147,40 +164,44 @@ export function traceModelCall(
     })),
   };
 
-  return inSpan(`chat ${model.model}`, { kind: SpanKind.CLIENT, attributes }, async (span) => {
-    try {
-      const { turn, usage } = await complete();
-      span.setAttributes({
-        'gen_ai.usage.input_tokens': usage.inputTokens,
-        'gen_ai.usage.output_tokens': usage.outputTokens,
-        'reeve.cost': usage.cost,
-        'reeve.defect': turn.defect,
-        ...contentOf(() => ({ 'gen_ai.output.messages': [messageOf(turn)] })),
-      });
-      return { turn, usage };
-    } catch (error) {
-      markFailed(span, error instanceof ProviderFailure ? error.kind : typeOf(error));
-      throw error;
-    }
-  });
+  return inSpan(
+    parent,
+    `chat ${model.model}`,
+    { kind: SpanKind.CLIENT, attributes },
+    async (span) => {
+      try {
+        const { turn, usage } = await complete();
+        span.setAttributes({
+          'gen_ai.usage.input_tokens': usage.inputTokens,
+          'gen_ai.usage.output_tokens': usage.outputTokens,
+          'reeve.cost': usage.cost,
+          'reeve.defect': turn.defect,
+          ...contentOf(() => ({ 'gen_ai.output.messages': [messageOf(turn)] })),
+        });
+        return { turn, usage };
+      } catch (error) {
+        markFailed(span, error instanceof ProviderFailure ? error.kind : typeOf(error));
+        throw error;
+      }
+    },
+  );
 }
 
 /** Makes another system's spans children of this delivery's, or of the run's if that is not recorded. */
-export function traceparentOf({ parentTraceId, parentSpanId, sampled }: Assignment): string {
-  const spanId = isRecording() ? trace.getActiveSpan()?.spanContext().spanId : undefined;
+export function traceparentOf(assignment: Assignment): string {
+  const { parentTraceId, parentSpanId, sampled } = assignment;
+  const spanId = deliverySpans.get(assignment)?.spanContext().spanId;
   return `00-${parentTraceId}-${spanId ?? parentSpanId}-${sampled ? '01' : '00'}`;
 }
 
-function isRecording(): boolean {
-  return trace.getActiveSpan()?.isRecording() ?? false;
-}
-
 function inSpan<T>(
+  parent: Span,
   name: string,
   options: SpanOptions,
   action: (span: Span) => Promise<T>,
 ): Promise<T> {
-  return tracer.startActiveSpan(name, options, (span) => action(span).finally(() => span.end()));
+  const span = tracer.startSpan(name, options, trace.setSpan(ROOT_CONTEXT, parent));
+  return action(span).finally(() => span.end());
 }
 
 function typeOf(error: unknown): string {

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { ContextManager } from '@opentelemetry/api';
 import { switchTracingOn } from '@reeve/telemetry';
 import { register } from 'prom-client';
 
@@ -7,6 +8,12 @@ const LAST_EXPORT_MS = 2000;
 
 /** Spans that wait for their batch die with a killed process. The SDK's own default is 5 s. */
 const BATCH_DELAY_MS = 1000;
+
+/** A wide fan-out ends thousands of spans at once. The SDK silently drops those beyond 2,048. */
+const MOST_WAITING_SPANS = 12_288;
+
+/** The default one hooks every promise in the process. The SDK takes `null`, which its types omit. */
+const NO_CONTEXT_MANAGER = null as unknown as ContextManager;
 
 /** The SDK would otherwise export to localhost, whether or not anything listens there. */
 function isConfigured(): boolean {
@@ -23,6 +30,7 @@ export async function startTelemetry(team: string, service: string): Promise<() 
   if (!isConfigured()) return () => Promise.resolve();
 
   process.env.OTEL_BSP_SCHEDULE_DELAY ??= String(BATCH_DELAY_MS);
+  process.env.OTEL_BSP_MAX_QUEUE_SIZE ??= String(MOST_WAITING_SPANS);
   process.env.OTEL_METRICS_EXPORTER ??= 'none';
   process.env.OTEL_LOGS_EXPORTER ??= 'none';
   const { NodeSDK, resources } = (await import('@opentelemetry/sdk-node')).default;
@@ -33,6 +41,7 @@ export async function startTelemetry(team: string, service: string): Promise<() 
       .merge(resources.resourceFromAttributes({ 'service.name': `${team}.${service}` })),
     resourceDetectors: [resources.envDetector],
     idGenerator: switchTracingOn(),
+    contextManager: NO_CONTEXT_MANAGER,
   });
   sdk.start();
 

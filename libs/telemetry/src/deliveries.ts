@@ -1,7 +1,8 @@
 // A delivery's span is recorded by whoever stores the journal record that ends its claim: its own
 // worker, the next one to claim, or a supervisor that seals. So it is recorded once, even after a kill.
+import { hash } from 'node:crypto';
 import { SpanKind, type Attributes, type Context, type Span } from '@opentelemetry/api';
-import { channelsOf, fingerprint, type Assignment, type JournalRecordOf } from '@reeve/contracts';
+import { channelsOf, type Assignment, type JournalRecordOf } from '@reeve/contracts';
 import { contextOf, isTracing, markFailed, messagingAttributes, startSpanAs } from './spans';
 
 type Claim = JournalRecordOf<'claim'>;
@@ -20,24 +21,25 @@ export function attributesOf({ runId, taskId, workerRole, attempt }: Assignment)
   };
 }
 
-export function startDeliverySpan(team: string, assignment: Assignment, claim: Claim): Span {
-  const { parentTraceId: traceId, parentSpanId, number, workerRole } = assignment;
-  const spanId = fingerprint([parentSpanId, number, claim]).slice(0, 16);
-  const attributes = {
-    ...attributesOf(assignment),
-    ...messagingAttributes(channelsOf(team).work(workerRole).subject, claim.message),
-    'messaging.operation.name': 'process',
-    'messaging.operation.type': 'process',
-    'gen_ai.operation.name': 'invoke_agent',
-    'gen_ai.agent.name': workerRole,
-    'reeve.delivery': claim.delivery,
-  };
-  return startSpanAs(
-    { traceId, spanId },
-    `invoke_agent ${workerRole}`,
-    { kind: SpanKind.CONSUMER, attributes, startTime: claim.at },
-    parentOf(assignment),
-  );
+function spanIdOf({ parentSpanId, number }: Assignment, claim: Claim): string {
+  const identity = [parentSpanId, number, claim.dispatch, claim.message, claim.delivery, claim.at];
+  return hash('sha256', identity.join()).slice(0, 16);
+}
+
+export function startDeliverySpan(queue: string, assignment: Assignment, claim: Claim): Span {
+  const { parentTraceId: traceId, workerRole } = assignment;
+  const ids = { traceId, spanId: spanIdOf(assignment, claim) };
+  const options = { kind: SpanKind.CONSUMER, startTime: claim.at };
+  return startSpanAs(ids, `invoke_agent ${workerRole}`, options, parentOf(assignment))
+    .setAttributes(attributesOf(assignment))
+    .setAttributes(messagingAttributes(queue, claim.message))
+    .setAttributes({
+      'messaging.operation.name': 'process',
+      'messaging.operation.type': 'process',
+      'gen_ai.operation.name': 'invoke_agent',
+      'gen_ai.agent.name': workerRole,
+      'reeve.delivery': claim.delivery,
+    });
 }
 
 /** Records the span of a claim that somebody other than its holder has just ended. */
@@ -49,7 +51,8 @@ export function traceLostDelivery(
 ): void {
   if (!isTracing()) return;
 
-  const span = startDeliverySpan(team, assignment, claim);
+  const { subject } = channelsOf(team).work(assignment.workerRole);
+  const span = startDeliverySpan(subject, assignment, claim);
   span.updateName(`invoke_agent ${assignment.workerRole}: ${cause}`);
   span.setAttribute('reeve.status', cause);
   markFailed(span, cause);

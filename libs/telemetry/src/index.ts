@@ -1,6 +1,7 @@
 export { LATENCY_BUCKETS } from './buckets';
 export { contentOf } from './content';
 export { attributesOf, parentOf, startDeliverySpan, traceLostDelivery } from './deliveries';
+export { newSpanId, newTraceId } from './ids';
 export {
   contextOf,
   isTracing,
@@ -9,4 +10,5 @@ export {
   startSpanAs,
   switchTracingOn,
   tracer,
+  type SpanIds,
 } from './spans';

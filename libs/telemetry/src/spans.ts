@@ -1,4 +1,6 @@
-import { randomBytes } from 'node:crypto';
+// No span is ever the active one: each is given its parent. Tracking a context through every promise
+// would slow the whole process down.
+// Frequent spans get their attributes after the start, since those given to it are copied three times.
 import {
   ROOT_CONTEXT,
   SpanStatusCode,
@@ -10,8 +12,9 @@ import {
   type SpanOptions,
 } from '@opentelemetry/api';
 import type { TraceContext } from '@reeve/contracts';
+import { newSpanId, newTraceId } from './ids';
 
-type Ids = Pick<TraceContext, 'traceId' | 'spanId'>;
+export type SpanIds = Pick<TraceContext, 'traceId' | 'spanId'>;
 
 interface IdGenerator {
   generateTraceId(): string;
@@ -22,7 +25,7 @@ export const tracer = trace.getTracer('reeve');
 
 let isOn = false;
 /** Set only during one synchronous `startSpan`. */
-let chosen: Ids | undefined;
+let chosen: SpanIds | undefined;
 
 /** While this is false, nothing should be computed for a span. */
 export function isTracing(): boolean {
@@ -33,13 +36,18 @@ export function isTracing(): boolean {
 export function switchTracingOn(): IdGenerator {
   isOn = true;
   return {
-    generateTraceId: () => chosen?.traceId ?? randomBytes(16).toString('hex'),
-    generateSpanId: () => chosen?.spanId ?? randomBytes(8).toString('hex'),
+    generateTraceId: () => chosen?.traceId ?? newTraceId(),
+    generateSpanId: () => chosen?.spanId ?? newSpanId(),
   };
 }
 
 /** Starts a span whose id others know already, so that any process can be the one to record it. */
-export function startSpanAs(ids: Ids, name: string, options: SpanOptions, parent: Context): Span {
+export function startSpanAs(
+  ids: SpanIds,
+  name: string,
+  options: SpanOptions,
+  parent: Context,
+): Span {
   chosen = ids;
   try {
     return tracer.startSpan(name, options, parent);

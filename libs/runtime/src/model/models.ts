@@ -142,7 +142,7 @@ export class Models {
     const startedAt = clock.now();
     const most = reserved.outputTokens;
     try {
-      const { turn, usage } = await traceModelCall(model, conversation, most, async () => {
+      const { turn, usage } = await traceModelCall(session, model, conversation, most, async () => {
         const { turn, usage } = await this.#complete(session, provider, conversation, most);
         const source = usage ? { peakInputTokens: usage.inputTokens } : { estimatedCalls: 1 };
         return {

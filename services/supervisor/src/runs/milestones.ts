@@ -28,7 +28,8 @@ export class Milestones {
 
   /** `run` is as the record leaves it. */
   read(run: Run, { events }: RunRecord): Milestone[] {
-    const milestones = events.flatMap((event) => this.#readEvent(event));
+    const milestones: Milestone[] = [];
+    for (const event of events) milestones.push(...this.#readEvent(event));
     if (this.#questions.size === run.questions.size) return milestones;
 
     const voided = [...this.#questions.keys()].filter((id) => !run.questions.has(id));

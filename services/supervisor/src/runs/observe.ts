@@ -1,4 +1,4 @@
-import type { Assignment, Logger, RunRecord, Team } from '@reeve/contracts';
+import type { Logger, RunRecord, Team } from '@reeve/contracts';
 import type { Run } from '@reeve/engine';
 import { countMilestone } from './metrics';
 import type { Milestone } from './milestones';
@@ -23,38 +23,39 @@ export function observe(logger: Logger, { team, run, record, milestones }: Store
   }
 }
 
-function fieldsOf({ taskId, workerRole, attempt }: Assignment): object {
-  return { taskId, role: workerRole, attempt };
-}
-
 /** Ids and codes only: a goal, a reason or a question may quote anything. */
 function logMilestone(logger: Logger, run: Run, milestone: Milestone): void {
-  const ids = { runId: run.id, traceId: run.start.trace.traceId };
+  const runId = run.id;
+  const { traceId } = run.start.trace;
   switch (milestone.kind) {
     case 'started':
-      return logger.info(ids, 'Run started');
+      return logger.info({ runId, traceId }, 'Run started');
     case 'denied': {
       const { assignment, tool, byPerson } = milestone;
-      return logger.warn({ ...ids, ...fieldsOf(assignment), tool, byPerson }, 'Tool call denied');
+      const { taskId, workerRole: role, attempt } = assignment;
+      const fields = { runId, traceId, taskId, role, attempt, tool, byPerson };
+      return logger.warn(fields, 'Tool call denied');
     }
     case 'judged': {
       const { accepted, code } = milestone.verdict;
-      const fields = { ...ids, ...fieldsOf(milestone.assignment), code };
+      const { taskId, workerRole: role, attempt } = milestone.assignment;
+      const fields = { runId, traceId, taskId, role, attempt, code };
       if (accepted) return logger.debug(fields, 'Result accepted');
       return logger.warn(fields, 'Result rejected');
     }
     case 'asked': {
       const { id: questionId, kind, task: taskId } = milestone.question;
-      return logger.info({ ...ids, taskId, questionId, kind }, 'Waiting for a person');
+      return logger.info({ runId, traceId, taskId, questionId, kind }, 'Waiting for a person');
     }
     case 'waited': {
       const { id: questionId, task: taskId } = milestone.question;
       const message = milestone.answer ? 'Question answered' : 'Question closed unanswered';
-      return logger.info({ ...ids, taskId, questionId }, message);
+      return logger.info({ runId, traceId, taskId, questionId }, message);
     }
     case 'ended': {
       const { status, stopReason } = milestone.stop;
-      const fields = { ...ids, status, stopReason, durationMs: run.updatedAt - run.startedAt };
+      const durationMs = run.updatedAt - run.startedAt;
+      const fields = { runId, traceId, status, stopReason, durationMs };
       return logger[status === 'failed' ? 'warn' : 'info'](fields, 'Run ended');
     }
     case 'spent':

@@ -1,4 +1,3 @@
-import { randomBytes } from 'node:crypto';
 import {
   isSpanContextValid,
   ROOT_CONTEXT,
@@ -17,8 +16,11 @@ import {
   isTracing,
   markFailed,
   messagingAttributes,
+  newSpanId,
+  newTraceId,
   startSpanAs,
   tracer,
+  type SpanIds,
 } from '@reeve/telemetry';
 import type { Milestone } from './milestones';
 
@@ -27,7 +29,7 @@ type MilestoneOf<K> = Extract<Milestone, { kind: K }>;
 
 const TRACEPARENT = /^(?!ff)[0-9a-f]{2}-([0-9a-f]{32})-([0-9a-f]{16})-([0-9a-f]{2})(-|$)/;
 
-function callerOf(traceparent = ''): TraceContext | undefined {
+function callerOf(traceparent: string): TraceContext | undefined {
   const [, traceId = '', spanId = '', flags = ''] = TRACEPARENT.exec(traceparent.trim()) ?? [];
   const traceFlags = Number.parseInt(flags, 16);
   if (!isSpanContextValid({ traceId, spanId, traceFlags })) return undefined;
@@ -39,17 +41,17 @@ function callerOf(traceparent = ''): TraceContext | undefined {
  * trace id even while nothing records spans.
  */
 export function openTrace(team: string, traceparent: string | undefined): RunTrace {
-  const caller = callerOf(traceparent);
-  const random = randomBytes(24).toString('hex');
-  const ids = { traceId: caller?.traceId ?? random.slice(0, 32), spanId: random.slice(32) };
-  if (!isTracing()) {
-    return { ...ids, sampled: caller?.sampled ?? true, callerSpanId: caller?.spanId };
-  }
+  const caller = traceparent === undefined ? undefined : callerOf(traceparent);
+  const traceId = caller?.traceId ?? newTraceId();
+  const spanId = newSpanId();
+  const sampled = isTracing() ? isSampled(team, { traceId, spanId }, caller) : caller?.sampled;
+  return { traceId, spanId, sampled: sampled ?? true, callerSpanId: caller?.spanId };
+}
 
-  // Starting a span is how the sampler is asked. This one never ends, so it is never exported.
+/** Starting a span is how the sampler is asked. This one never ends, so it is never exported. */
+function isSampled(team: string, ids: SpanIds, caller: TraceContext | undefined): boolean {
   const trial = startSpanAs(ids, `run ${team}`, {}, caller ? contextOf(caller) : ROOT_CONTEXT);
-  const sampled = (trial.spanContext().traceFlags & TraceFlags.SAMPLED) !== 0;
-  return { ...ids, sampled, callerSpanId: caller?.spanId };
+  return (trial.spanContext().traceFlags & TraceFlags.SAMPLED) !== 0;
 }
 
 export function traceMilestone(run: Run, record: RunRecord, milestone: Milestone): void {
@@ -67,8 +69,10 @@ function queuedAt({ start, startedAt }: Run): number {
 }
 
 function startChild(run: Run, name: string, startTime: number, attributes: Attributes): Span {
-  const options = { startTime, attributes: { 'reeve.run.id': run.id, ...attributes } };
-  return tracer.startSpan(name, options, contextOf(run.start.trace));
+  return tracer
+    .startSpan(name, { startTime }, contextOf(run.start.trace))
+    .setAttribute('reeve.run.id', run.id)
+    .setAttributes(attributes);
 }
 
 function traceQueueWait(run: Run, { queue, message }: RunRecord['source']): void {
@@ -80,8 +84,7 @@ function traceQueueWait(run: Run, { queue, message }: RunRecord['source']): void
 function traceGate(run: Run, { assignment, verdict }: MilestoneOf<'judged'>): void {
   const { accepted, code, message, taskId } = verdict;
   const name = `gate ${run.tasks.get(taskId)?.spec.id}: ${code ?? 'accepted'}`;
-  const span = startChild(run, name, run.updatedAt, {
-    ...attributesOf(assignment),
+  const span = startChild(run, name, run.updatedAt, attributesOf(assignment)).setAttributes({
     'reeve.gate.verdict': accepted ? 'accepted' : 'rejected',
     'reeve.gate.reason': code,
     ...contentOf(() => ({ 'reeve.gate.message': message })),
@@ -125,8 +128,9 @@ function traceRun(run: Run, { stop }: MilestoneOf<'ended'>): void {
     'reeve.stop_reason': stop.stopReason,
     ...contentOf(() => ({ 'reeve.goal': goal.goal, 'reeve.error': stop.reason })),
   };
-  const options = { kind: SpanKind.CONSUMER, attributes, startTime: queuedAt(run) };
+  const options = { kind: SpanKind.CONSUMER, startTime: queuedAt(run) };
   const span = startSpanAs(trace, `run ${team}`, options, callerContextOf(trace));
+  span.setAttributes(attributes);
   if (stop.status === 'failed') markFailed(span, stop.stopReason);
   span.end(run.updatedAt);
 }
