@@ -95,14 +95,16 @@ export class OpenAiProvider implements Provider {
   }
 
   async #send(request: ModelRequest, dialect: Dialect): Promise<unknown> {
+    // Not `AbortSignal.any`, which Node never frees while it has a listener. The package leaves one.
+    const sending = new AbortController();
+    const abort = (): void => sending.abort();
+    request.signal.throwIfAborted();
+    request.signal.addEventListener('abort', abort);
     // The package's own timer stops at the headers, which a stream sends first.
-    const deadline = new AbortController();
-    const timer = setTimeout(() => deadline.abort(), this.#client.timeout);
+    const timer = setTimeout(abort, this.#client.timeout);
     try {
       const response = await this.#client.chat.completions
-        .create(this.#bodyOf(request, dialect), {
-          signal: AbortSignal.any([request.signal, deadline.signal]),
-        })
+        .create(this.#bodyOf(request, dialect), { signal: sending.signal })
         .asResponse();
       // A server may ignore what it was asked for.
       const isStream = response.headers.get('content-type')?.includes('text/event-stream');
@@ -113,9 +115,11 @@ export class OpenAiProvider implements Provider {
       if (error) throw error;
       return body;
     } catch (error) {
-      throw deadline.signal.aborted ? new APIConnectionTimeoutError() : error;
+      const isLate = sending.signal.aborted && !request.signal.aborted;
+      throw isLate ? new APIConnectionTimeoutError() : error;
     } finally {
       clearTimeout(timer);
+      request.signal.removeEventListener('abort', abort);
     }
   }
 
