@@ -273,7 +273,7 @@ describe.concurrent('while a question waits', () => {
     expect(team.noted('paid').map(({ order }) => order)).toEqual(['third', 'second']);
   });
 
-  test('its run holds no worker slot and no wake', async (context) => {
+  test('its run holds no worker slot and no lease', async (context) => {
     const team = await stageFor(context, cashierOnly);
 
     // The role has one slot, so each could only ask once the one before had let go.
@@ -282,7 +282,7 @@ describe.concurrent('while a question waits', () => {
 
     await eventually(async () => {
       expect(await team.backlog('work_cashier')).toBe(0);
-      expect(await team.backlog('wakes')).toBe(0);
+      expect(await team.backlog('goals')).toBe(0);
     });
     expect((await team.answer(questions[1], 'approve')).status).toBe('succeeded');
     expect(await team.client.inbox(10)).toEqual([questions[0], questions[2]]);

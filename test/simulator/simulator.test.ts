@@ -8,10 +8,10 @@ import { expect, test } from 'vitest';
 /** Each changes one place in the source, in a copy that only its own test runs. */
 const PLANTED_FAULTS = [
   {
-    fault: 'acknowledging a goal before its run is stored',
+    fault: 'dropping a redelivered goal whose run is still going',
     file: 'services/supervisor/src/supervisor.ts',
-    right: 'await takeGoal(',
-    wrong: 'void takeGoal(',
+    right: 'log.isLeasedBy(source)',
+    wrong: 'delivery.delivery === 1',
     caught: /promise 1: a run never ended/,
   },
   {
@@ -29,10 +29,10 @@ const PLANTED_FAULTS = [
     caught: /promise 4/,
   },
   {
-    fault: 'not publishing the wake again when a goal is redelivered',
-    file: 'services/supervisor/src/runs/intake.ts',
-    right: 'await log.wakeIfOwed(source);',
-    wrong: '',
+    fault: 'not publishing the wake again when a command is redelivered',
+    file: 'services/supervisor/src/runs/commands.ts',
+    right: 'submit([input], source)));',
+    wrong: 'submit([input], source))); if (source.delivery > 1) return;',
     caught: /promise 1: a run never ended/,
   },
   {

@@ -44,6 +44,16 @@ export class Queue<T> {
     return this.wire.depthOf(this.spec);
   }
 
+  /** The last `message` that it has stored, whether or not that is still there. */
+  end(): Promise<number> {
+    return this.wire.endOf(this.spec.stream);
+  }
+
+  async find(message: number): Promise<Queued<T> | undefined> {
+    const stored = await this.wire.next(this.spec.stream, this.spec.subject, message - 1);
+    return stored?.seq === message ? this.#open(stored) : undefined;
+  }
+
   remove(message: number): Promise<void> {
     return this.wire.remove(this.spec.stream, message);
   }

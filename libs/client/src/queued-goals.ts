@@ -3,8 +3,10 @@ import { RequestError, type Goal } from '@reeve/contracts';
 import { readGoal, runIdOf } from '@reeve/engine';
 import { LRUCache } from 'lru-cache';
 
-/** A queue can only be searched from its head, so a very long one is not searched to its end. */
+/** A queue can only be read forwards, so a very long one is not searched to its end. */
 const MOST_SEARCHED = 1000;
+/** How many of the goals that were taken last may be without a run or a summary yet. */
+const JUST_TAKEN = { listed: 100, searched: 1000 };
 const MOST_REMEMBERED = 10_000;
 
 export interface QueuedGoal {
@@ -20,7 +22,7 @@ function goalOf(queued: Queued<Uint8Array>): QueuedGoal {
   return { runId: runIdOf(goal, queued), goal, message, storedAt };
 }
 
-/** Goals that are stored, and that no supervisor has taken yet. */
+/** Goals that are stored, and may not be runs yet. One stays in the queue until its run first rests. */
 export class QueuedGoals {
   /** Where this client's own goals were put, which finds each in one read of any queue. */
   readonly #messages = new LRUCache<string, number>({ max: MOST_REMEMBERED });
@@ -34,7 +36,7 @@ export class QueuedGoals {
   /** The oldest first. */
   async *head(): AsyncGenerator<QueuedGoal> {
     let count = 0;
-    for await (const queued of this.bus.goals.peek()) {
+    for await (const queued of this.bus.goals.peek(await this.#startedUpTo(JUST_TAKEN.listed))) {
       yield goalOf(queued);
       if (++count === MOST_SEARCHED) return;
     }
@@ -43,22 +45,38 @@ export class QueuedGoals {
   async own(runId: string): Promise<QueuedGoal | undefined> {
     const message = this.#messages.get(runId);
     if (message === undefined) return undefined;
-    const next = await this.bus.goals.peek(message - 1).next();
-    const goal = next.done ? undefined : goalOf(next.value);
+    const queued = await this.bus.goals.find(message);
+    const goal = queued && goalOf(queued);
     return goal?.runId === runId ? goal : undefined;
   }
 
   /** Throws rather than call a goal unknown that may be further back. */
   async search(runId: string): Promise<QueuedGoal | undefined> {
     let count = 0;
-    for await (const goal of this.head()) {
+    for await (const queued of this.bus.goals.peek(await this.#startedUpTo(JUST_TAKEN.searched))) {
+      const goal = goalOf(queued);
       if (goal.runId === runId) return goal;
-      count += 1;
+      if (++count === JUST_TAKEN.searched + MOST_SEARCHED) throw tooManyToSearch(runId);
     }
-    if (count < MOST_SEARCHED) return undefined;
-    throw new RequestError(
-      'unavailable',
-      `Run ${runId} has not started, and too many goals are queued to tell whether it is among them. Try again later.`,
-    );
+    return undefined;
   }
+
+  /** A message up to which the goals are runs already, so that thousands in flight need not be read. */
+  async #startedUpTo(justTaken: number): Promise<number> {
+    const { goals, runs } = this.bus;
+    const { queued = 0, running = 0 } = (await goals.depth()) ?? {};
+    if (running <= justTaken) return 0;
+
+    const next = await goals.peek((await goals.end()) - queued - justTaken).next();
+    // Goals are opened in their order, though on a full bus none of those taken may be.
+    if (next.done || (await runs.startOf(goalOf(next.value).runId)) === undefined) return 0;
+    return next.value.message - 1;
+  }
+}
+
+function tooManyToSearch(runId: string): RequestError {
+  return new RequestError(
+    'unavailable',
+    `Run ${runId} has not started, and too many goals are queued to tell whether it is among them. Try again later.`,
+  );
 }

@@ -12,6 +12,7 @@ import type {
 import type { Journal } from '@reeve/engine';
 import type { Claim } from './claim';
 import type { Servers } from './mcp/servers';
+import { Switch } from './switch';
 import { Workspace } from './workspace';
 
 const OVER = 'The attempt is over, and can do no more.';
@@ -44,9 +45,9 @@ export class Session {
   /** Today's, and those of the MCP servers that this attempt uses, once they are listed. */
   readonly tools: Map<string, DeclaredTool>;
   readonly #awaited = new Map<Promise<unknown>, string>();
-  readonly #work = new AbortController();
-  readonly #writes = new AbortController();
-  readonly #life = new AbortController();
+  readonly #work = new Switch();
+  readonly #writes = new Switch();
+  readonly #life = new Switch();
   #interruption?: Interruption;
   #onInterrupt!: (interruption: Interruption) => void;
   #onHalt!: () => void;
@@ -100,12 +101,12 @@ export class Session {
   };
 
   interrupt(interruption: Interruption): void {
-    const reason = new Error(`The attempt was interrupted (${interruption.kind}).`);
+    const reason = `The attempt was interrupted (${interruption.kind}).`;
     this.#interruption ??= interruption;
     this.#onInterrupt(this.#interruption);
-    this.#work.abort(reason);
+    this.#work.turnOff(reason);
     if (interruption.kind === 'timeout' || interruption.kind === 'lost') {
-      this.#writes.abort(reason);
+      this.#writes.turnOff(reason);
       this.#onHalt();
     }
   }
@@ -116,12 +117,12 @@ export class Session {
   }
 
   throwIfOver(): void {
-    if (this.#interruption || this.closeSignal.aborted) throw new Error(OVER);
+    if (this.#interruption || this.#life.isOff) throw new Error(OVER);
   }
 
   /** Resolves once the record is stored. Nothing that depends on it may happen before. */
   async record(record: JournalRecord): Promise<void> {
-    if (this.closeSignal.aborted) this.throwIfOver();
+    if (this.#life.isOff) this.throwIfOver();
     try {
       await this.claim.append(record);
     } catch (error) {
@@ -138,7 +139,7 @@ export class Session {
 
   /** Whatever the role left running can no longer reach the journal, and its commands end. */
   close(): void {
-    this.#life.abort(new Error(OVER));
+    this.#life.turnOff(OVER);
     this.files.remove();
   }
 }

@@ -36,7 +36,7 @@ export function registerGauges(bus: Bus): void {
   });
   new Gauge({
     name: 'reeve_goals_queued',
-    help: 'Goals that the bus has accepted and that are not yet runs.',
+    help: 'Goals that the bus has accepted and no supervisor has taken.',
     async collect() {
       const now = await reading();
       if (now) this.set(now.goals);
@@ -81,5 +81,5 @@ async function read(bus: Bus, versions: Versions): Promise<Reading> {
       ...((await bus.work(role).depth()) ?? NOT_YET_CREATED),
     })),
   );
-  return { goals: goals.queued + goals.running, roles, breakers };
+  return { goals: goals.queued, roles, breakers };
 }

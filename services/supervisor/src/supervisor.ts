@@ -3,9 +3,9 @@ import type { Command, LoadedTeam, Logger, Notice, Stop, Timer, Wake } from '@re
 import { postNotice, withLink } from './notices';
 import { Sweeper } from './retention/sweeper';
 import { takeCommand, takeTimer } from './runs/commands';
-import type { Context } from './runs/context';
-import { Driver } from './runs/driver';
-import { takeGoal } from './runs/intake';
+import { readAgainLater, sourceOf, type Context } from './runs/context';
+import { Driver, type Prepare } from './runs/driver';
+import { openRun, requestOf } from './runs/intake';
 
 export interface SupervisorSettings extends Pick<LoadedTeam, 'team' | 'version'> {
   /** Makes this version the active one even if it has been superseded. */
@@ -57,21 +57,23 @@ export class Supervisor {
     for (const driver of this.#drivers) driver.drain();
   }
 
-  async goal(delivery: Delivery<Uint8Array>): Promise<Settlement> {
-    await takeGoal(this.#context, delivery);
-    return 'done';
+  /** A goal's own message is its run's first lease, and stays queued until the run rests. */
+  goal(delivery: Delivery<Uint8Array>): Promise<Settlement> {
+    const request = requestOf(delivery);
+    const source = sourceOf(delivery);
+    return this.#hold({ ...delivery, body: { runId: request.runId, lease: 1 } }, async (log) => {
+      await openRun(this.#context, log, request, source);
+      // Otherwise another goal has had the same id, or the run has moved on to a wake.
+      return log.isLeasedBy(source) ? undefined : 'done';
+    });
   }
 
-  async wake(delivery: Delivery<Wake>): Promise<Settlement> {
-    if (this.#isDraining) return { retryInMs: 0 };
-
-    const driver = new Driver(this.#context, delivery);
-    this.#drivers.add(driver);
-    try {
-      return await driver.drive();
-    } finally {
-      this.#drivers.delete(driver);
-    }
+  wake(delivery: Delivery<Wake>): Promise<Settlement> {
+    return this.#hold(delivery, async (log) => {
+      await log.catchUp();
+      const isNamed = log.exists && log.run.lease >= delivery.body.lease;
+      return isNamed ? undefined : readAgainLater(delivery);
+    });
   }
 
   command(delivery: Delivery<Command>): Promise<Settlement> {
@@ -86,5 +88,17 @@ export class Supervisor {
     const { versions, logger } = this.#context;
     const linked = { ...delivery, body: withLink(delivery.body, consoleUrl) };
     return postNotice(linked, versions.active?.team.notify, process.env, logger);
+  }
+
+  async #hold(lease: Delivery<Wake>, prepare: Prepare): Promise<Settlement> {
+    if (this.#isDraining) return { retryInMs: 0 };
+
+    const driver = new Driver(this.#context, lease);
+    this.#drivers.add(driver);
+    try {
+      return await driver.drive(prepare);
+    } finally {
+      this.#drivers.delete(driver);
+    }
   }
 }

@@ -1,16 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { RequestError, UsageError } from '@reeve/contracts';
-import {
-  ErrorCode,
-  headers as natsHeaders,
-  NatsError,
-  type MsgHdrs,
-  type NatsConnection,
-} from 'nats';
+import { RequestError } from '@reeve/contracts';
 import { BusFullError, MissingStreamError, type Packet } from '../wire';
+import { toPacket } from './mailbox';
+import type { Requests } from './requests';
 
-/** A reply that takes longer is taken for lost, and the request is sent again. */
-const REPLY_TIMEOUT_MS = 2000;
 const RETRY_PAUSE_MS = 100;
 const FULL_PAUSE_MS = 1000;
 /** A stream that is electing a leader has no responder either, so silence proves little at first. */
@@ -47,24 +40,12 @@ export interface Request {
   onDoubt?(): void;
 }
 
-export function toHeaders(fields: Packet['headers']): MsgHdrs | undefined {
-  const entries = Object.entries(fields);
-  if (entries.length === 0) return undefined;
-  const headers = natsHeaders();
-  for (const [name, value] of entries) headers.set(name, value);
-  return headers;
-}
-
-export function fromHeaders(headers: MsgHdrs | undefined): Packet['headers'] {
-  return Object.fromEntries(headers?.keys().map((name) => [name, headers.get(name)]) ?? []);
-}
-
 /** Requests to JetStream, repeated through restarts and elections for as long as patience lasts. */
 export class JetStreamApi {
   #waitingForRoom = 0;
 
   constructor(
-    private readonly connection: NatsConnection,
+    private readonly requests: Requests,
     private readonly patienceMs: number,
   ) {}
 
@@ -74,7 +55,7 @@ export class JetStreamApi {
 
   /** Calls `$JS.API.<operation>.<stream>`. */
   manage<T>(operation: string, stream: string, body?: object, suffix = ''): Promise<ApiReply<T>> {
-    const packet = { data: Buffer.from(body ? JSON.stringify(body) : ''), headers: {} };
+    const packet = toPacket(body ? JSON.stringify(body) : '');
     return this.send({ stream, subject: `$JS.API.${operation}.${stream}${suffix}`, packet });
   }
 
@@ -98,15 +79,14 @@ export class JetStreamApi {
   async #untilAnswered<T>(request: Request): Promise<ApiReply<T>> {
     const startedAt = Date.now();
     for (;;) {
-      const reply = await this.#sendOnce<T>(request);
-      if (typeof reply === 'object' && !PASSING_ERRORS.includes(reply.error?.err_code ?? 0)) {
-        return reply;
-      }
+      const heard = await this.requests.send(request.subject, request.packet);
+      const reply = typeof heard === 'object' ? heard.json<ApiReply<T>>() : undefined;
+      if (reply && !PASSING_ERRORS.includes(reply.error?.err_code ?? 0)) return reply;
 
       request.onDoubt?.();
       const waitedMs = Date.now() - startedAt;
       const isToStream = !request.subject.startsWith('$JS.');
-      if (reply === 'no_responder' && isToStream && waitedMs > SILENCE_BEFORE_ASKING_MS) {
+      if (heard === 'no_responder' && isToStream && waitedMs > SILENCE_BEFORE_ASKING_MS) {
         const { error } = await this.manage('STREAM.INFO', request.stream);
         if (error) throw failureOf(request.stream, error);
       }
@@ -117,24 +97,6 @@ export class JetStreamApi {
         );
       }
       await sleep(RETRY_PAUSE_MS);
-    }
-  }
-
-  async #sendOnce<T>({
-    subject,
-    packet,
-  }: Request): Promise<ApiReply<T> | 'timeout' | 'no_responder'> {
-    try {
-      const options = { timeout: REPLY_TIMEOUT_MS, headers: toHeaders(packet.headers) };
-      return (await this.connection.request(subject, packet.data, options)).json();
-    } catch (error) {
-      const code = error instanceof NatsError ? (error.code as ErrorCode) : undefined;
-      if (code === ErrorCode.NoResponders) return 'no_responder';
-      if (code === ErrorCode.Timeout && !this.connection.isClosed()) return 'timeout';
-      if (code !== ErrorCode.PermissionsViolation) throw error;
-      throw new UsageError(
-        `This NATS user may not publish to ${subject}. Use the credentials that were made for this role, supervisor or client.`,
-      );
     }
   }
 }

@@ -76,10 +76,7 @@ function causeOf(error: unknown, overTls: boolean): string {
 }
 
 /** Fails at once if the bus is not there. Once connected, it reconnects for ever. */
-export async function openConnection(
-  address: BusAddress,
-  identity: Pick<ConnectionOptions, 'name' | 'inboxPrefix'>,
-): Promise<NatsConnection> {
+export async function openConnection(address: BusAddress, name: string): Promise<NatsConnection> {
   const [first = '', ...others] = address.url.split(',').map((url) => url.trim());
   const lead = parseUrl(first);
   const urls = [lead, ...others.map(parseUrl)];
@@ -99,7 +96,7 @@ export async function openConnection(
   try {
     connection = await connect({
       ...credentials,
-      ...identity,
+      name,
       servers,
       tls,
       timeout: CONNECT_TIMEOUT_MS,
@@ -107,7 +104,6 @@ export async function openConnection(
       reconnectTimeWait: RECONNECT_WAIT_MS,
       pingInterval: PING_INTERVAL_MS,
       ignoreAuthErrorAbort: true,
-      noAsyncTraces: true,
     });
   } catch (error) {
     const cause = causeOf(error, tls !== undefined);

@@ -14,9 +14,11 @@ import type {
   Wire,
 } from '../wire';
 import { inboxOf, userNameOf, type Principal } from './access';
-import { API_ERROR, failureOf, fromHeaders, JetStreamApi } from './api';
+import { API_ERROR, failureOf, JetStreamApi } from './api';
 import { openConnection, type BusAddress } from './connection';
+import { fromHeaders, Mailbox } from './mailbox';
 import { PullConsumer } from './pull-consumer';
+import { Requests } from './requests';
 import { declareLog, declareQueue, depthOf, requireSafeReplication } from './streams';
 
 const NONCE_HEADER = 'Reeve-Nonce';
@@ -40,23 +42,27 @@ interface StoredReply {
 
 export class JetStreamWire implements Wire {
   readonly maxBodyBytes: number;
+  readonly #mailbox: Mailbox;
+  readonly #requests: Requests;
   readonly #api: JetStreamApi;
   readonly #watchers = new Set<() => void>();
   #isConnected = true;
 
   static async connect(address: BusAddress, options: WireOptions): Promise<JetStreamWire> {
     const { team, principal } = options;
-    const identity = { name: userNameOf(team, principal), inboxPrefix: inboxOf(team, principal) };
-    return new JetStreamWire(await openConnection(address, identity), options);
+    return new JetStreamWire(await openConnection(address, userNameOf(team, principal)), options);
   }
 
   private constructor(
     private readonly connection: NatsConnection,
     private readonly options: WireOptions,
   ) {
-    this.#api = new JetStreamApi(connection, options.patienceMs);
+    this.#mailbox = new Mailbox(connection);
+    this.#requests = new Requests(this.#mailbox, inboxOf(options.team, options.principal));
+    this.#api = new JetStreamApi(this.#requests, options.patienceMs);
     this.maxBodyBytes = Math.floor((connection.info?.max_payload ?? 0) * USABLE_SHARE_OF_PAYLOAD);
     void this.#trackStatus();
+    void connection.closed().then(() => this.#requests.close());
   }
 
   isConnected(): boolean {
@@ -146,28 +152,25 @@ export class JetStreamWire implements Wire {
   }
 
   signal(subject: string, data: Uint8Array): void {
-    if (this.isConnected()) this.connection.publish(subject, data);
+    if (this.isConnected()) this.#mailbox.publish(subject, { data, headers: {} });
   }
 
   watch(subject: string, onHint: (hint?: Hint) => void): Stop {
     const onReconnect = (): void => onHint();
     this.#watchers.add(onReconnect);
-    const subscription = this.connection.subscribe(subject, {
-      callback: (error, message) => {
-        if (error) return onHint();
-        const headers = fromHeaders(message.headers);
-        const seq = Number(headers['Nats-Sequence']);
-        onHint({
-          seq,
-          previous: Number(headers['Nats-Last-Sequence']),
-          data: message.data,
-          headers,
-        });
-      },
+    const listening = this.#mailbox.subscribe(subject, (error, message) => {
+      if (error) return onHint();
+      const headers = fromHeaders(message.headers);
+      onHint({
+        seq: Number(headers['Nats-Sequence']),
+        previous: Number(headers['Nats-Last-Sequence']),
+        data: message.data,
+        headers,
+      });
     });
     return () => {
       this.#watchers.delete(onReconnect);
-      subscription.unsubscribe();
+      listening.stop();
     };
   }
 
@@ -191,12 +194,13 @@ export class JetStreamWire implements Wire {
     handle: (message: Leased) => Promise<Settlement>,
   ): Consumer {
     const inbox = inboxOf(this.options.team, this.options.principal);
-    return new PullConsumer(this.connection, inbox, queue.stream, slots, handle);
+    return new PullConsumer(this.#mailbox, inbox, queue.stream, slots, handle);
   }
 
   /** Sends the last acknowledgements first, if the server is there to take them. */
   async close(): Promise<void> {
     if (this.isConnected()) {
+      this.#mailbox.sendNow();
       const flushed = this.connection.flush().catch(() => undefined);
       await Promise.race([flushed, sleep(LAST_FLUSH_MS, undefined, { ref: false })]);
     }
@@ -227,7 +231,8 @@ export class JetStreamWire implements Wire {
   }
 
   async #trackStatus(): Promise<void> {
-    for await (const { type } of this.connection.status()) {
+    for await (const { type, permissionContext: forbidden } of this.connection.status()) {
+      if (forbidden?.operation === 'publish') this.#requests.forbid(forbidden.subject);
       if (type === Events.Disconnect) this.#isConnected = false;
       if (type !== Events.Reconnect) continue;
       this.#isConnected = true;

@@ -1,8 +1,8 @@
 import { setImmediate as yieldToIo, setTimeout as sleep } from 'node:timers/promises';
-import { createInbox, nanos, type Msg, type NatsConnection } from 'nats';
+import { createInbox, nanos, type Msg } from 'nats';
 import { Bell } from '../bell';
 import type { Consumer, Leased, Settlement } from '../wire';
-import { fromHeaders } from './api';
+import { fromHeaders, toPacket, type Listening, type Mailbox } from './mailbox';
 import { LEASE_MS } from './streams';
 
 const HEARTBEAT_MS = LEASE_MS / 4;
@@ -12,6 +12,10 @@ const PULL_MS = LEASE_MS / 2;
 const LOST_PULL_MS = PULL_MS + 500;
 const REFUSED_PULL_PAUSE_MS = 200;
 const PULL_EXPIRED = 408;
+/** A backlog arrives in portions, so that the work in hand goes on between them. */
+const MOST_PER_PULL = 256;
+
+type PullEnding = 'filled' | 'expired' | 'refused' | 'lost';
 
 /** The reply subject is `$JS.ACK.[<domain>.<account>.]<stream>.<consumer>.<delivery>.<seq>.<n>.<time>…`. */
 function leasedOf({ reply = '', data, headers }: Msg): Leased {
@@ -33,11 +37,12 @@ export class PullConsumer implements Consumer {
   readonly #held = new Map<number, Msg>();
   readonly #slotFreed = new Bell();
   readonly #finished: Promise<void>;
-  #endPull?: () => Promise<void>;
+  #inbox?: { subject: string; listening: Listening };
+  #open?: { left: number; end(ending: PullEnding): void };
   #isStopping = false;
 
   constructor(
-    private readonly connection: NatsConnection,
+    private readonly mailbox: Mailbox,
     private readonly inboxPrefix: string,
     private readonly stream: string,
     private readonly slots: number,
@@ -49,7 +54,8 @@ export class PullConsumer implements Consumer {
   async stop(): Promise<void> {
     this.#isStopping = true;
     this.#slotFreed.ring();
-    void this.#endPull?.();
+    // Messages already on their way still arrive, and go back at once rather than when the lease ends.
+    void this.#inbox?.listening.drain().then(() => this.#open?.end('lost'));
     await this.#finished;
   }
 
@@ -58,8 +64,9 @@ export class PullConsumer implements Consumer {
       for (const message of this.#held.values()) this.#reply(message, '+WPI');
     }, HEARTBEAT_MS);
 
-    while (!this.#isStopping && !this.connection.isClosed()) {
-      if (this.#held.size < this.slots) await this.#pull(this.slots - this.#held.size);
+    while (!this.#isStopping && !this.mailbox.isClosed) {
+      const free = this.slots - this.#held.size;
+      if (free > 0) await this.#pull(Math.min(free, MOST_PER_PULL));
       else await this.#slotFreed.wait();
       // Slots that come free together then share one pull.
       await yieldToIo();
@@ -70,38 +77,35 @@ export class PullConsumer implements Consumer {
 
   /** One pull at a time is enough: while it is unfilled, the queue has nothing more to give. */
   async #pull(batch: number): Promise<void> {
-    if (this.connection.isClosed()) return;
-    const inbox = createInbox(this.inboxPrefix);
-    let end!: (wasRefused: boolean) => void;
-    const ended = new Promise<boolean>((resolve) => (end = resolve));
-    let left = batch;
-
-    const subscription = this.connection.subscribe(inbox, {
-      callback: (error, message) => {
-        if (error || !message.reply) {
-          return end(error !== null || message.headers?.code !== PULL_EXPIRED);
-        }
-        this.#take(message);
-        if (--left === 0) end(false);
-      },
-    });
-    const timer = setTimeout(() => end(false), LOST_PULL_MS);
-    // Messages already on their way still arrive, and go back at once rather than when the lease ends.
-    this.#endPull = () =>
-      subscription.drain().then(
-        () => end(false),
-        () => end(false),
-      );
-
-    const request = JSON.stringify({ batch, expires: nanos(PULL_MS) });
+    const { subject: reply, listening } = (this.#inbox ??= this.#listen());
+    const ended = new Promise<PullEnding>((end) => (this.#open = { left: batch, end }));
+    const timer = setTimeout(() => this.#open?.end('lost'), LOST_PULL_MS);
+    const request = toPacket(JSON.stringify({ batch, expires: nanos(PULL_MS) }));
     const subject = `$JS.API.CONSUMER.MSG.NEXT.${this.stream}.${this.stream}`;
-    this.connection.publish(subject, request, { reply: inbox });
+    this.mailbox.publish(subject, request, { reply });
 
-    const wasRefused = await ended;
-    this.#endPull = undefined;
+    const ending = await ended;
+    this.#open = undefined;
     clearTimeout(timer);
-    subscription.unsubscribe();
-    if (wasRefused) await sleep(REFUSED_PULL_PAUSE_MS);
+    if (ending === 'filled' || ending === 'expired') return;
+
+    // A server that still has the pull drops it with its inbox, and cannot overfill the slots.
+    listening.stop();
+    this.#inbox = undefined;
+    if (ending === 'refused') await sleep(REFUSED_PULL_PAUSE_MS);
+  }
+
+  #listen(): { subject: string; listening: Listening } {
+    const subject = createInbox(this.inboxPrefix);
+    const listening = this.mailbox.subscribe(subject, (error, message) => {
+      if (error) return this.#open?.end('refused');
+      if (!message.reply) {
+        return this.#open?.end(message.headers?.code === PULL_EXPIRED ? 'expired' : 'refused');
+      }
+      this.#take(message);
+      if (this.#open && --this.#open.left === 0) this.#open.end('filled');
+    });
+    return { subject, listening };
   }
 
   #take(message: Msg): void {
@@ -127,7 +131,7 @@ export class PullConsumer implements Consumer {
   }
 
   /** A reply that is lost costs only a redelivery, which every handler is ready for. */
-  #reply(message: Msg, text: string): void {
-    if (!this.connection.isClosed()) message.respond(text);
+  #reply({ reply = '' }: Msg, text: string): void {
+    this.mailbox.publish(reply, toPacket(text));
   }
 }

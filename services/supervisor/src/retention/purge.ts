@@ -1,6 +1,6 @@
 import { MalformedMessageError, type Bus, type Entry } from '@reeve/bus';
 import { journalKey, type RunSummary } from '@reeve/contracts';
-import { readGoal } from '@reeve/engine';
+import { readGoal, runIdOf } from '@reeve/engine';
 import { Thread } from '../runs/thread';
 
 /** A replica that was ending an attempt may have published it a little after the run's end. */
@@ -15,8 +15,9 @@ export async function purgeRun(
   { seq, record: summary }: Entry<RunSummary>,
 ): Promise<void> {
   const { runId, revision } = summary;
+  const { opener, keysByRole } = await tracesOf(bus, runId);
   const journals = await Promise.all(
-    [...(await journalsOf(bus, runId))].map(async ([role, keys]) => {
+    [...keysByRole].map(async ([role, keys]) => {
       return { role, keys, erase: await bus.journals(role).eraser() };
     }),
   );
@@ -34,6 +35,7 @@ export async function purgeRun(
   // Checked after the erasers were made, so they cannot reach a new run that has taken the id.
   const isStillThere = ((await bus.runs.startOf(runId)) ?? Infinity) <= revision;
   if (isStillThere) {
+    if (opener !== undefined) await dropGoal(bus, runId, opener);
     for (const { role, keys, erase } of journals) {
       await dropQueuedWork(bus, role, summary);
       for (const key of keys) await erase(key);
@@ -53,24 +55,40 @@ export async function purgeRefusedGoal(bus: Bus, runId: string): Promise<void> {
   if ((await bus.runs.startOf(runId)) === undefined) await erase(runId);
 }
 
-/** The keys of a run's journals, by role. */
-async function journalsOf(bus: Bus, runId: string): Promise<Map<string, string[]>> {
-  const journals = new Map<string, string[]>();
+interface Traces {
+  /** The message of its first record. */
+  opener?: number;
+  /** Of its journals. */
+  keysByRole: Map<string, string[]>;
+}
+
+/** What a run has left outside its own logs. */
+async function tracesOf(bus: Bus, runId: string): Promise<Traces> {
+  const traces: Traces = { keysByRole: new Map() };
   try {
     for await (const { record } of bus.runs.entries(runId)) {
+      traces.opener ??= record.source.message;
       for (const event of record.events) {
         if (event.type !== 'assignment') continue;
         const { workerRole } = event.assignment;
-        const keys = journals.get(workerRole) ?? [];
+        const keys = traces.keysByRole.get(workerRole) ?? [];
         keys.push(journalKey(event.assignment));
-        journals.set(workerRole, keys);
+        traces.keysByRole.set(workerRole, keys);
       }
     }
   } catch (error) {
     // An earlier try got as far as the blobs, and so had erased the journals.
     if (!(error instanceof MalformedMessageError)) throw error;
   }
-  return journals;
+  return traces;
+}
+
+/** A supervisor may die between a run's end and acknowledging its goal, which would then run again. */
+async function dropGoal(bus: Bus, runId: string, message: number): Promise<void> {
+  const queued = await bus.goals.find(message);
+  if (queued && runIdOf(readGoal(queued.body).goal, queued) === runId) {
+    await bus.goals.remove(message);
+  }
 }
 
 /** Only its sealed journal keeps a worker from doing a cancelled assignment that is still queued. */

@@ -3,7 +3,7 @@ import { isFinal, type Command, type Inheritance, type Timer } from '@reeve/cont
 import { inheritanceOf, refusalOfRerun, type LaterInput, type Run } from '@reeve/engine';
 import { carry, NoSnapshotError, Store } from '@reeve/workspace';
 import { readAgainLater, sourceOf, type Context, type Source } from './context';
-import { openRun } from './intake';
+import { openRun, type Request } from './intake';
 import { RunLog } from './run-log';
 import { Thread } from './thread';
 
@@ -93,8 +93,14 @@ async function rerun(
   const { successors } = context.bus;
   const { as: runId, from } = command;
 
+  async function open(request: Omit<Request, 'runId'>): Promise<void> {
+    const log = new RunLog(context, runId);
+    await openRun(context, log, { runId, ...request }, source);
+    await log.wakeIfOwed(source);
+  }
+
   function refuse(refusal: string): Promise<void> {
-    return openRun(context, { runId, goal: { goal: `Rerun ${command.runId}` }, refusal }, source);
+    return open({ goal: { goal: `Rerun ${command.runId}` }, refusal });
   }
 
   for (let latest = command.runId; ;) {
@@ -118,11 +124,7 @@ async function rerun(
     const inheritance = inheritanceOf(await log.team(), log.run, from);
     const loss = await carryFiles(context, log.run, runId, inheritance);
     if (loss) return refuse(loss);
-    return openRun(
-      context,
-      { runId, goal: { ...log.run.start.goal, id: runId }, inheritance },
-      source,
-    );
+    return open({ goal: { ...log.run.start.goal, id: runId }, inheritance });
   }
 }
 

@@ -2,19 +2,18 @@ import { Bell, type Delivery, type Settlement } from '@reeve/bus';
 import type { RunRecord, Stop, Team, Wake } from '@reeve/contracts';
 import { nextDeadline, type LaterInput } from '@reeve/engine';
 import { Announcer } from './announcer';
-import {
-  readAgainLater,
-  isSameMessage,
-  sourceOf,
-  UNREADABLE_RETRY_MS,
-  type Context,
-  type Source,
-} from './context';
+import { isSameMessage, sourceOf, UNREADABLE_RETRY_MS, type Context, type Source } from './context';
 import { Dispatch, type Reported } from './dispatch';
 import { RunLog } from './run-log';
 
 /** Reports that arrive together share one append, up to this much. */
 const BYTES_PER_APPEND = 16 * 1024 * 1024;
+
+/** A run that ends sooner is never announced as running, which saves it a stored message. */
+const UNANNOUNCED_MS = 500;
+
+/** Fills the log. It gives the message's settlement if there turns out to be nothing to drive. */
+export type Prepare = (log: RunLog) => Promise<Settlement | undefined>;
 
 /**
  * Drives one run for as long as it holds its lease. All that it publishes follows from the log, so a
@@ -34,26 +33,28 @@ export class Driver {
   /** How to give way, once there is a reason to. */
   #yield?: Settlement;
   #decidedLast = false;
+  #isYoung = true;
 
   constructor(
     private readonly context: Context,
-    private readonly wake: Delivery<Wake>,
+    private readonly lease: Delivery<Wake>,
   ) {
-    this.#source = sourceOf(wake);
-    this.#log = new RunLog(context, wake.body.runId, (record) => this.#note(record));
+    this.#source = sourceOf(lease);
+    this.#log = new RunLog(context, lease.body.runId, (record) => this.#note(record));
     this.#announcer = new Announcer(context, this.#log);
   }
 
-  async drive(): Promise<Settlement> {
+  async drive(prepare: Prepare): Promise<Settlement> {
     const stopWatch = this.#log.watch(this.#bell.ring);
+    const stopAging = this.context.bus.clock.after(UNANNOUNCED_MS, () => {
+      this.#isYoung = false;
+      this.#bell.ring();
+    });
     try {
-      await this.#log.catchUp();
-      if (!this.#log.exists || this.#log.run.lease < this.wake.body.lease) {
-        return readAgainLater(this.wake);
-      }
-      return await this.#loop(await this.#log.team());
+      return (await prepare(this.#log)) ?? (await this.#loop(await this.#log.team()));
     } finally {
       stopWatch();
+      stopAging();
       this.#alarm?.stop();
       for (const dispatch of this.#dispatches.values()) dispatch.stop();
     }
@@ -68,14 +69,15 @@ export class Driver {
   async #loop(team: Team): Promise<Settlement> {
     for (;;) {
       const { run } = this.#log;
-      // The lease has passed to another wake, or this one was released: the log shows either.
-      if (run.lease > this.wake.body.lease) return 'done';
+      // The lease has passed to a wake, or this one was released: the log shows either.
+      if (run.lease > this.lease.body.lease) return 'done';
       if (run.status !== 'running') return this.#rest(team);
       if (this.#yield) return this.#yield;
       if (this.#failure) throw this.#failure.error;
 
       this.#syncDispatches(team);
-      await this.#announcer.announce(team);
+      const canWait = this.#isYoung && run.lease === 1 && run.questionsAsked === 0;
+      if (!canWait) await this.#announcer.announce(team);
       if (await this.#submitNews()) continue;
 
       this.#setAlarm();
@@ -142,7 +144,7 @@ export class Driver {
     const { assignment } = dispatch;
     this.#dispatches.set(assignment.taskId, dispatch);
     dispatch
-      .run(this.wake.delivery === 1 && assignment.dispatch === 1)
+      .run(this.lease.delivery === 1 && assignment.dispatch === 1)
       .then((reported) => reported && this.#reports.push(reported))
       .catch((error: unknown) => (this.#failure ??= { error }))
       .finally(this.#bell.ring);

@@ -1,10 +1,8 @@
 import type { Delivery } from '@reeve/bus';
 import { messageOf, shorten, TooLargeError, type EventOf, type Team } from '@reeve/contracts';
 import { readGoal, refusalOfGoal, required, runIdOf, startRun } from '@reeve/engine';
-import { sourceOf, type Context, type Source } from './context';
-import { Milestones } from './milestones';
-import { observe } from './observe';
-import { RunLog } from './run-log';
+import type { Context, Source } from './context';
+import type { RunLog } from './run-log';
 import { Thread } from './thread';
 import { openTrace } from './tracing';
 
@@ -15,20 +13,25 @@ export type Request = Pick<Start, 'runId' | 'goal' | 'refusal' | 'inheritance' |
   traceparent?: string;
 };
 
-/** Turns whatever was published as a goal into a run. One that cannot be run fails, and says why. */
-export async function takeGoal(context: Context, delivery: Delivery<Uint8Array>): Promise<void> {
+/** Whatever was published as a goal becomes a run. One that cannot be run fails, and says why. */
+export function requestOf(delivery: Delivery<Uint8Array>): Request {
   const { goal, refusal } = readGoal(delivery.body);
   const [, traceparent] =
     Object.entries(delivery.headers).find(([name]) => name.toLowerCase() === 'traceparent') ?? [];
-  const request = {
-    runId: runIdOf(goal, delivery),
-    goal,
-    refusal,
-    traceparent,
-    queuedAt: delivery.storedAt,
-  };
-  const open = (): Promise<void> => openRun(context, request, sourceOf(delivery));
-  return goal.thread === undefined ? open() : inTurn(context.joining, goal.thread, open);
+  const runId = runIdOf(goal, delivery);
+  return { runId, goal, refusal, traceparent, queuedAt: delivery.storedAt };
+}
+
+/** Stores a run's first record, unless its id is taken. Either way `log` then holds the run. */
+export function openRun(
+  context: Context,
+  log: RunLog,
+  request: Request,
+  source: Source,
+): Promise<void> {
+  const { thread } = request.goal;
+  const open = (): Promise<void> => openAndJoin(context, log, request, source);
+  return thread === undefined ? open() : inTurn(context.joining, thread, open);
 }
 
 /** Goals of one thread that reach this replica together join its line in the order of their arrival. */
@@ -46,8 +49,12 @@ async function inTurn(
   }
 }
 
-/** Stores a run's first record, then publishes its wake. Only then may the message be acknowledged. */
-export async function openRun(context: Context, request: Request, source: Source): Promise<void> {
+async function openAndJoin(
+  context: Context,
+  log: RunLog,
+  request: Request,
+  source: Source,
+): Promise<void> {
   const { bus, versions } = context;
   const { version, team } = required(versions.active, 'the active team version');
   const { runId, goal, inheritance } = request;
@@ -64,38 +71,24 @@ export async function openRun(context: Context, request: Request, source: Source
     inheritance,
   };
 
-  const isNew = await storeStart(context, team, start, source);
-  if (isNew && goal.thread === undefined) {
-    await bus.wakes.publish(runId, { runId, lease: 1 });
-    return;
-  }
+  if (!(await storeStart(log, team, start, source, bus.clock.now()))) await log.catchUp();
 
-  // It has a thread to join; or the id was used before; or a redelivery's wake may not have gone out.
-  const log = new RunLog(context, runId);
-  await log.catchUp();
   const { thread } = log.run.start.goal;
   if (thread !== undefined && log.run.status === 'queued') {
     await new Thread(bus, thread).join(runId);
   }
-  await log.wakeIfOwed(source);
 }
 
 /** False if the id is taken. A start that can never be decided or stored becomes a run that says so. */
-async function storeStart(
-  context: Context,
+function storeStart(
+  log: RunLog,
   team: Team,
   start: Start,
   source: Source,
+  at: number,
 ): Promise<boolean> {
-  const { bus, logger } = context;
-  const at = bus.clock.now();
-
-  async function store({ run, events }: Opening): Promise<boolean> {
-    const record = { at, events, source };
-    if ((await bus.runs.append(run.id, 0, record)) === undefined) return false;
-
-    observe(logger, { team, run, record, milestones: new Milestones().read(run, record) });
-    return true;
+  function store({ run, events }: Opening): Promise<boolean> {
+    return log.open(team, run, { at, events, source });
   }
 
   function refuse(error: unknown): Promise<boolean> {

@@ -17,7 +17,6 @@ export class RunLog {
   #cursor: Cursor<RunRecord>;
   #run?: Run;
   #milestones = new Milestones();
-  /** The message whose record named the present lease, and so owes its wake. */
   #leaseSource?: Source;
   #watching?: { ring: () => void; stop: Stop };
 
@@ -78,9 +77,22 @@ export class RunLog {
     return false;
   }
 
+  /** Stores the run's first record. False if the id is taken. */
+  async open(team: Team, run: Run, record: RunRecord): Promise<boolean> {
+    if (!(await this.#cursor.append(record))) return false;
+    this.#run = run;
+    this.#tell(team, record);
+    return true;
+  }
+
+  /** Whether this message's record named the present lease. */
+  isLeasedBy(source: Source): boolean {
+    return isSameMessage(this.#leaseSource, source);
+  }
+
   /** Publishes the wake, if this message named the lease. A redelivery does so again. */
   async wakeIfOwed(source: Source): Promise<void> {
-    if (!isSameMessage(this.#leaseSource, source)) return;
+    if (!this.isLeasedBy(source)) return;
     await this.context.bus.wakes.publish(this.runId, { runId: this.runId, lease: this.run.lease });
   }
 
@@ -98,8 +110,7 @@ export class RunLog {
 
       const record = { at, events, source };
       if (await this.#cursor.append(record)) {
-        const milestones = this.#note(record);
-        observe(this.context.logger, { team, run: this.run, record, milestones });
+        this.#tell(team, record);
         return true;
       }
     } catch (error) {
@@ -133,6 +144,11 @@ export class RunLog {
       this.#run = applyRecord(this.#run, record);
       this.#note(record);
     });
+  }
+
+  #tell(team: Team, record: RunRecord): void {
+    const milestones = this.#note(record);
+    observe(this.context.logger, { team, run: this.run, record, milestones });
   }
 
   #note(record: RunRecord): Milestone[] {
