@@ -128,6 +128,43 @@ describe.concurrent('purge', () => {
 });
 
 describe.concurrent('operating', () => {
+  test('a status finds its runs behind many others, until they leave it', async (context) => {
+    const team = await stageFor(context, { team: TEAM, module: MODULE });
+    async function listed(status) {
+      const { items, nextCursor } = await team.client.runPage({ limit: 10, status });
+      expect(nextCursor).toBeNull();
+      return items.map(({ runId }) => runId);
+    }
+
+    await team.run({ id: 'dropped', input: { amount: 500 } });
+    const { questions } = await team.run({ id: 'waits', input: { amount: 500, hold: true } });
+    const summary = { ...(await team.client.summary('waits')), status: 'succeeded' };
+    const others = Array.from({ length: 1100 }, (_, index) => `other${index}`);
+    await Promise.all(
+      others.map((runId) =>
+        team.connection.request(
+          `reeve.test.summaries.${runId}`,
+          JSON.stringify({ ...summary, runId }),
+          { timeout: 20_000 },
+        ),
+      ),
+    );
+    expect(await listed('needs_human')).toEqual(['waits', 'dropped']);
+
+    await team.client.cancel('dropped');
+    await team.client.answer({ questionId: questions[0].id, choice: 'approve' });
+    await eventually(async () => {
+      const lists = await Promise.all(['needs_human', 'running', 'cancelled'].map(listed));
+      expect(lists).toEqual([[], ['waits'], ['dropped']]);
+    });
+
+    team.open('go');
+    await team.client.purge('dropped');
+    await eventually(async () =>
+      expect(await streamsInUse(team)).not.toContain('reeve_test_statuses'),
+    );
+  });
+
   test('roles counts busy replicas, and the work that is running and queued', async (context) => {
     const team = await stageFor(context, { team: TEAM, module: MODULE });
     await team.startWorker('clerk');

@@ -18,6 +18,7 @@ import {
   type Replica,
   type RunRecord,
   type RunSummary,
+  type StatusMark,
   type StoredTree,
   type Successor,
   type ThreadLine,
@@ -47,6 +48,7 @@ export class Bus {
   readonly lines: Log<ThreadLine>;
   readonly threads: Log<ThreadTurn>;
   readonly summaries: Log<RunSummary>;
+  readonly statuses: Log<StatusMark>;
   readonly questions: Log<Question>;
   readonly outcomes: Log<PublishedOutcome>;
   readonly breakers: Record<BreakerKind, Log<BreakerState>>;
@@ -82,6 +84,7 @@ export class Bus {
     this.lines = this.#log(channels.lines);
     this.threads = this.#log(channels.threads);
     this.summaries = this.#log(channels.summaries);
+    this.statuses = this.#log(channels.statuses);
     this.questions = this.#log(channels.questions);
     this.outcomes = this.#log(channels.outcomes);
     this.blackboards = this.#log(channels.blackboards);

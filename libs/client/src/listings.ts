@@ -5,17 +5,19 @@ import {
   type PageQuery,
   type Question,
   type RunsQuery,
+  type RunStatus,
   type RunSummary,
 } from '@reeve/contracts';
 import { entriesBefore } from './backwards';
 import { cursorAt, placeOf, type Place } from './cursors';
 import type { QueuedGoal, QueuedGoals } from './queued-goals';
+import { isIndexed, StatusIndex } from './status-index';
 
 const EVERY_KEY = '>';
 /** A page ends early after this many runs that its filter leaves out, so that no request reads them all. */
 const MOST_PASSED_OVER = 1000;
 
-type RunPlace = Place<'goals' | 'summaries'>;
+type RunPlace = Place<'goals' | 'summaries' | 'statuses'>;
 
 export const NO_PAGE: Page<never> = { items: [], nextCursor: null };
 
@@ -43,11 +45,16 @@ function summaryOfQueued({ runId, goal, storedAt }: QueuedGoal): RunSummary {
   };
 }
 
-/** Goals that have not been taken, then runs. */
+function storeOf(status: RunStatus | undefined): RunPlace['store'] {
+  return isIndexed(status) ? 'statuses' : 'summaries';
+}
+
+/** Goals that have not been taken, then runs, among them all that have `status`. */
 async function* runsBefore(
   bus: Bus,
   queue: QueuedGoals,
   { store, seq }: RunPlace,
+  status: RunStatus | undefined,
 ): AsyncGenerator<[RunPlace, RunSummary]> {
   if (store === 'goals') {
     const goals = new Map<string, QueuedGoal>();
@@ -60,9 +67,13 @@ async function* runsBefore(
       if (!repeatsRun) yield [{ store, seq: goal.message }, summaryOfQueued(goal)];
     }
   }
-  for await (const entry of entriesBefore(bus.summaries, store === 'summaries' ? seq : Infinity)) {
-    yield [{ store: 'summaries', seq: entry.seq }, entry.record];
-  }
+
+  const before = store === 'goals' ? Infinity : seq;
+  const entries = isIndexed(status)
+    ? new StatusIndex(bus).before(status, before)
+    : entriesBefore(bus.summaries, before);
+  for await (const entry of entries)
+    yield [{ store: storeOf(status), seq: entry.seq }, entry.record];
 }
 
 /** The runs that changed last, the newest first. */
@@ -72,12 +83,12 @@ export async function latestRuns(
   { limit, cursor, status }: RunsQuery,
 ): Promise<Page<RunSummary>> {
   const mayBeQueued = status === undefined || status === 'queued';
-  let place: RunPlace = { store: mayBeQueued ? 'goals' : 'summaries', seq: Infinity };
-  if (cursor !== undefined) place = placeOf(cursor, ['goals', 'summaries']);
+  let place: RunPlace = { store: mayBeQueued ? 'goals' : storeOf(status), seq: Infinity };
+  if (cursor !== undefined) place = placeOf(cursor, ['goals', storeOf(status)]);
 
   const runs = new Map<string, RunSummary>();
   let passedOver = 0;
-  for await (const [next, run] of runsBefore(bus, queue, place)) {
+  for await (const [next, run] of runsBefore(bus, queue, place, status)) {
     const isWanted = status === undefined || run.status === status;
     if (isWanted ? runs.size === limit : passedOver === MOST_PASSED_OVER) {
       return { items: [...runs.values()], nextCursor: cursorAt(place) };

@@ -4,6 +4,8 @@ import { fingerprint, toMs, type StoredTask, type StoredTree } from '@reeve/cont
 import { entriesBefore } from './backwards';
 
 const LINKS_AT_ONCE = 64;
+/** Old trees whose runs are kept are met again and again, so one sweep passes only so many. */
+const MOST_SPARED = 100;
 
 async function inBatches<T, R>(items: T[], work: (item: T) => Promise<R>): Promise<R[]> {
   const results: R[] = [];
@@ -72,14 +74,21 @@ export class Trees {
     return latest;
   }
 
-  /** Erases the trees that have not changed for this long, and whose runs have been purged. */
-  async sweep(retention: string): Promise<void> {
+  /**
+   * Erases the trees that have not changed for this long, and whose runs have been purged. It starts
+   * `after` a place, and gives the place for the next sweep.
+   */
+  async sweep(retention: string, after: number): Promise<number> {
     const { trees, runs, blobs, clock } = this.bus;
-    for await (const entry of trees.entries('>')) {
+    let spared = 0;
+    for await (const entry of trees.entries('>', after)) {
       const { key, updatedAt, tasks } = entry.record;
-      if (clock.now() - updatedAt < toMs(retention)) return;
+      if (clock.now() - updatedAt < toMs(retention)) break;
       const runId = await this.runOf(entry.record);
-      if (runId !== undefined && (await runs.startOf(runId)) !== undefined) continue;
+      if (runId !== undefined && (await runs.startOf(runId)) !== undefined) {
+        if (++spared === MOST_SPARED) return entry.seq;
+        continue;
+      }
 
       // Emptying it first decides a race with whoever executes it, and with other replicas.
       if (!(await this.change(entry, { tasks: [], cancelled: [], runId: undefined, updatedAt }))) {
@@ -91,6 +100,7 @@ export class Trees {
         await erase(key);
       }
     }
+    return 0;
   }
 
   async #link(tree: string, id: string = randomUUID()): Promise<string> {

@@ -5,7 +5,7 @@ import { BreakerState } from './breaker';
 import { Command, Notice, Purge, Successor, Timer, Wake } from './commands';
 import { RunRecord } from './events';
 import { JournalRecord } from './journal';
-import { PublishedOutcome, Question, RunSummary } from './outcome';
+import { PublishedOutcome, Question, RunSummary, StatusMark } from './outcome';
 import { Replica } from './roles';
 import { StoredTree, TreeLink } from './task-trees';
 import { Activation } from './team';
@@ -53,6 +53,8 @@ export interface Channels {
   lines: LogSpec<ThreadLine>;
   threads: LogSpec<ThreadTurn>;
   summaries: LogSpec<RunSummary>;
+  /** Its key is `<status>.<runId>`. */
+  statuses: LogSpec<StatusMark>;
   questions: LogSpec<Question>;
   outcomes: LogSpec<PublishedOutcome>;
   roleBreakers: LogSpec<BreakerState>;
@@ -107,6 +109,7 @@ export function channelsOf(team: string): Channels {
     lines: { ...place('lines'), schema: ThreadLine, latestOnly: true },
     threads: { ...place('threads'), schema: ThreadTurn },
     summaries: { ...log('summaries', RunSummary), latestOnly: true },
+    statuses: { ...place('statuses'), schema: StatusMark, latestOnly: true },
     questions: publicLog('questions', Question),
     outcomes: publicLog('outcomes', PublishedOutcome),
     roleBreakers: { ...log('breakers.role', BreakerState), latestOnly: true },

@@ -151,3 +151,7 @@ export const RunSummary = Outcome.pick({
   revision: z.int(),
 });
 export type RunSummary = z.infer<typeof RunSummary>;
+
+/** Says that a run had the status that it is filed under. Whether it still has is for its summary to say. */
+export const StatusMark = RunSummary.pick({ runId: true, revision: true });
+export type StatusMark = z.infer<typeof StatusMark>;

@@ -97,7 +97,7 @@ function ofClient(team: string): Permissions[] {
   const readable = [goals, versions, runs, summaries, questions, roleBreakers, modelBreakers];
   return [
     ...[goals, commands].map(toEnqueue),
-    ...[...readable, outcomes].map(toRead),
+    ...[...readable, channels.statuses, outcomes].map(toRead),
     toWrite(blobs),
     publishing('$JS.API.CONSUMER.INFO.*.*'),
     publishing(`${signals.rollCall.subject}.*`, `${signals.purges.subject}.*`),

@@ -1,4 +1,5 @@
 import { MalformedMessageError, type Bus, type Entry } from '@reeve/bus';
+import { StatusIndex } from '@reeve/client';
 import { journalKey, type RunSummary } from '@reeve/contracts';
 import { readGoal, runIdOf } from '@reeve/engine';
 import { Thread } from '../runs/thread';
@@ -43,6 +44,7 @@ export async function purgeRun(
     if (summary.thread !== undefined) await new Thread(bus, summary.thread).eraseAfter(runId);
     for (const erase of erasers) await erase(runId);
   }
+  await new StatusIndex(bus).forget(summary);
   await bus.summaries.remove(seq);
 }
 

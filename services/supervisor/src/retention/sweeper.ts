@@ -17,6 +17,7 @@ export class Sweeper {
   #sweptTo = 0;
   /** When to start from the oldest again, since a purge has failed. */
   #retryAt = Infinity;
+  #treesSweptTo = 0;
   #isStopped = false;
 
   constructor(private readonly context: Context) {}
@@ -86,7 +87,8 @@ export class Sweeper {
 
   async #sweepTrees(): Promise<void> {
     const { bus, versions } = this.context;
-    if (versions.active) await new Trees(bus).sweep(versions.active.team.retention);
+    const team = versions.active?.team;
+    if (team) this.#treesSweptTo = await new Trees(bus).sweep(team.retention, this.#treesSweptTo);
   }
 
   /** A run that cannot be purged must not keep the others. */

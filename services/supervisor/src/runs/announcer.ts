@@ -1,4 +1,5 @@
 import { toBytes, type Bus, type Entry } from '@reeve/bus';
+import { StatusIndex } from '@reeve/client';
 import {
   isFinal,
   LIMITS,
@@ -61,12 +62,23 @@ export class Announcer {
     if (run.status === 'needs_human') await this.#setTimer(run);
 
     // Last, since a client that sees it relies on the rest.
-    const summary = summaryOf(run, revision);
-    const replace = (last: RunSummary | undefined): RunSummary | undefined =>
-      last && last.revision >= revision ? undefined : summary;
-    this.#summary =
-      (await this.context.bus.summaries.update(run.id, replace, this.#summary)) ?? null;
+    await this.#storeSummary(summaryOf(run, revision));
     this.#announced = standing;
+  }
+
+  async #storeSummary(summary: RunSummary): Promise<void> {
+    const { bus } = this.context;
+    const index = new StatusIndex(bus);
+    let replaced: RunSummary | undefined;
+    function replace(last: RunSummary | undefined): RunSummary | undefined {
+      const isOutdated = last !== undefined && last.revision >= summary.revision;
+      replaced = isOutdated ? undefined : last;
+      return isOutdated ? undefined : summary;
+    }
+
+    await index.mark(summary);
+    this.#summary = (await bus.summaries.update(summary.runId, replace, this.#summary)) ?? null;
+    if (replaced && replaced.status !== summary.status) await index.unmark(replaced);
   }
 
   async #syncQuestions(team: Team, run: Run): Promise<void> {
