@@ -18,7 +18,7 @@ services:
       - ./nats.conf:/etc/nats/nats.conf:ro
       - nats:/data
     labels:
-      reeve.config: ea8822a085a66521982dcbc9d4e170f4
+      reeve.config: 152146a86fe97fe192b47b72e615fabe
     ports:
       - 127.0.0.1:4222:4222
     healthcheck:

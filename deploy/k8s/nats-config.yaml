@@ -74,6 +74,8 @@ data:
               "$JS.API.STREAM.INFO.reeve_refund-desk-handlers_breakers_role"
               "$JS.API.STREAM.MSG.GET.reeve_refund-desk-handlers_breakers_model"
               "$JS.API.STREAM.INFO.reeve_refund-desk-handlers_breakers_model"
+              "$JS.API.STREAM.MSG.GET.reeve_refund-desk-handlers_statuses"
+              "$JS.API.STREAM.INFO.reeve_refund-desk-handlers_statuses"
               "$JS.API.STREAM.MSG.GET.reeve_refund-desk-handlers_outcomes"
               "$JS.API.STREAM.INFO.reeve_refund-desk-handlers_outcomes"
               "$JS.API.STREAM.MSG.GET.reeve_refund-desk-handlers_blobs"

@@ -56,7 +56,7 @@ spec:
         app.kubernetes.io/instance: refund-desk-handlers
         app.kubernetes.io/component: nats
       annotations:
-        checksum/config: 35f5df8112e8c178d4c298dba12d2ce8
+        checksum/config: 80ec53a39cb2f54f5eff1143db213dfc
     spec:
       serviceAccountName: refund-desk-handlers-nats
       automountServiceAccountToken: false
