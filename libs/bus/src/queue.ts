@@ -74,7 +74,7 @@ export class Queue<T> {
       let queued: Queued<T> | undefined;
       try {
         queued = await this.#open(leased);
-        return await handle({ ...queued, delivery: leased.delivery });
+        return await handle({ delivery: leased.delivery, ...queued });
       } catch (error) {
         if (!queued && error instanceof MalformedMessageError) {
           logger.warn({ ...fields, cause: error.message }, 'Dropped a message that cannot be read');

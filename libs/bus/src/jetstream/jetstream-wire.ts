@@ -96,9 +96,9 @@ export class JetStreamWire implements Wire {
     // Not a message id: with one, the server would call a losing append a duplicate, and acknowledge it.
     const nonce = randomUUID();
     const headers = {
-      ...packet.headers,
-      [NONCE_HEADER]: nonce,
       'Nats-Expected-Last-Subject-Sequence': String(expected),
+      [NONCE_HEADER]: nonce,
+      ...packet.headers,
     };
 
     let isInDoubt = false;

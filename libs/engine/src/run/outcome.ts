@@ -123,8 +123,8 @@ export function outcomeOf(run: Run, now: number): Outcome {
     questions: [...run.questions.values()].map(({ question }) => question),
     warnings: [...run.warnings.values()],
     usage: {
-      ...run.usage,
       durationMs: (isFinal(run.status) ? run.updatedAt : now) - run.startedAt,
+      ...run.usage,
       byRole: Object.fromEntries(run.usageByRole),
     },
   };

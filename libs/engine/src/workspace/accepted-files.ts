@@ -66,6 +66,7 @@ export class AcceptedFiles {
 
   /** What a copy holds in place of the snapshot's files. */
   seenWith(sight: Sight): Entry[] {
+    if (sight === NOTHING_SEEN) return [];
     const paths = new Set(placesIn(sight).flatMap((place) => this.#changeSets[place] ?? []));
     const entries = [...paths].flatMap((path) => {
       const history = this.#paths.get(path);

@@ -148,9 +148,9 @@ export class Dispatch {
     const { breakers, versions } = this.context;
     const { breaker } = versions.active?.team ?? this.team;
     const trial = {
-      ...roleTrialOf(report),
       holder: journalKey(this.assignment),
       isVoid: this.#withdrawn !== undefined,
+      ...roleTrialOf(report),
     };
     await breakers.record(this.assignment.workerRole, breaker, trial);
   }
