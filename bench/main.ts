@@ -5,15 +5,25 @@ import { join } from 'node:path';
 import { Argument, InvalidArgumentError, program } from 'commander';
 import { messageOf, UsageError } from '@reeve/contracts';
 import { compare } from './compare';
+import { history } from './history';
+import { inFlight } from './in-flight';
 import type { Benchmark, Options, Report } from './lib/benchmark';
 import { describeMachine } from './lib/machine';
 import { markdownOf } from './lib/markdown';
 import { exitOnSignals } from './lib/script';
 import { rollingRestart, scaling } from './scaling';
+import { size } from './size';
+import { start } from './start';
+import { tracing } from './tracing';
 import { workspace } from './workspace';
 
 const BENCHMARKS: Record<string, Benchmark> = {
   compare,
+  size,
+  history,
+  'in-flight': inFlight,
+  tracing,
+  start,
   scaling,
   'rolling-restart': rollingRestart,
   workspace,

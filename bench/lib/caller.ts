@@ -10,6 +10,7 @@ export interface Caller {
   run: (fields?: object) => Promise<Outcome>;
   /** Gives the question at which the run stops. */
   runUntilAsked: (fields: object) => Promise<Question>;
+  onAssignment: (listener: () => void) => void;
   close: () => Promise<void>;
 }
 
@@ -54,6 +55,9 @@ export async function connectCaller(url: string, team: string): Promise<Caller> 
   return {
     run: (fields) => submit('outcomes', fields),
     runUntilAsked: (fields) => submit('questions', fields),
+    onAssignment(callback) {
+      connection.subscribe(`reeve.${team}.work.*`, { callback });
+    },
     close() {
       clearTimeout(silence);
       return connection.close();

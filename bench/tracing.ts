@@ -1,0 +1,73 @@
+// Throughput with every run traced, beside none.
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { buffer } from 'node:stream/consumers';
+import type { Options, Report } from './lib/benchmark';
+import { medianRate, type Throughput, throughputColumns } from './lib/load';
+import { startReeve } from './lib/reeve';
+import { interleave } from './lib/rounds';
+import { medianOf } from './lib/statistics';
+import { diamondThroughput, stoppingAfter, type System } from './lib/system';
+import { FAN_TEAM } from './team/teams';
+
+/** Every span has this attribute once. Counting it spares decoding, whose time would be charged. */
+const MARK_OF_A_SPAN = Buffer.from('reeve.run.id');
+
+interface Trial extends Throughput {
+  /** Fewer than a run has would mean that spans were dropped. */
+  spansPerGoal: number;
+}
+
+function spansIn(body: Buffer): number {
+  let count = 0;
+  for (let at = body.indexOf(MARK_OF_A_SPAN); at >= 0; at = body.indexOf(MARK_OF_A_SPAN, at + 1)) {
+    count += 1;
+  }
+  return count;
+}
+
+async function startCountingCollector() {
+  let spans = 0;
+  const server = createServer(async (request, response) => {
+    const body = await buffer(request);
+    spans += spansIn(body);
+    response.end();
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+
+  return {
+    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    spans: () => spans,
+    stop: () => server.close().closeAllConnections(),
+  };
+}
+
+function runTrial(isTraced: boolean, seconds: number): Promise<Trial> {
+  return stoppingAfter(startCountingCollector(), async (collector) => {
+    const env = isTraced ? { OTEL_EXPORTER_OTLP_ENDPOINT: collector.url } : undefined;
+    let goals = 0;
+    const underLoad = await stoppingAfter(startReeve({ team: FAN_TEAM, env }), (reeve) => {
+      const fanOut: System['fanOut'] = (width) => reeve.fanOut(width).finally(() => goals++);
+      return diamondThroughput({ ...reeve, fanOut }, seconds);
+    });
+    return { ...underLoad, spansPerGoal: collector.spans() / goals };
+  });
+}
+
+export async function tracing({ rounds, seconds }: Options): Promise<Report> {
+  const trials = await interleave(['off', 'on'], rounds, (setting) =>
+    runTrial(setting === 'on', seconds),
+  );
+  const rows = Object.entries(trials).map(([setting, its]) => ({
+    tracing: setting,
+    ...throughputColumns(its),
+    'spans/goal': medianOf(its, (trial) => trial.spansPerGoal),
+  }));
+  const measured = 100 * (1 - medianRate(trials.on) / medianRate(trials.off));
+  return {
+    tables: [rows],
+    targets: [{ name: 'Throughput lost to tracing', measured, atMost: 25, unit: '%' }],
+    trials,
+  };
+}
