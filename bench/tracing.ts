@@ -7,12 +7,12 @@ import type { Options, Report } from './lib/benchmark';
 import { medianRate, type Throughput, throughputColumns } from './lib/load';
 import { startReeve } from './lib/reeve';
 import { interleave } from './lib/rounds';
-import { medianOf } from './lib/statistics';
+import { medianOf, sum } from './lib/statistics';
 import { diamondThroughput, stoppingAfter, type System } from './lib/system';
 import { FAN_TEAM } from './team/teams';
 
-/** Every span has this attribute once. Counting it spares decoding, whose time would be charged. */
-const MARK_OF_A_SPAN = Buffer.from('reeve.run.id');
+/** In hexadecimal, how OTLP's protobuf starts a span: a trace id of 16 bytes, and a span id of 8. */
+const START_OF_A_SPAN = /0a10.{32}1208/g;
 
 interface Trial extends Throughput {
   /** Fewer than a run has would mean that spans were dropped. */
@@ -20,25 +20,21 @@ interface Trial extends Throughput {
 }
 
 function spansIn(body: Buffer): number {
-  let count = 0;
-  for (let at = body.indexOf(MARK_OF_A_SPAN); at >= 0; at = body.indexOf(MARK_OF_A_SPAN, at + 1)) {
-    count += 1;
-  }
-  return count;
+  return body.toString('hex').match(START_OF_A_SPAN)?.length ?? 0;
 }
 
+/** It reads nothing until it is asked, since its time would be taken from the services. */
 async function startCountingCollector() {
-  let spans = 0;
+  const bodies: Buffer[] = [];
   const server = createServer(async (request, response) => {
-    const body = await buffer(request);
-    spans += spansIn(body);
+    bodies.push(await buffer(request));
     response.end();
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
 
   return {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
-    spans: () => spans,
+    spans: () => sum(bodies.map(spansIn)),
     stop: () => server.close().closeAllConnections(),
   };
 }

@@ -364,7 +364,7 @@ test('without a token the API says why it is not served, and a bad one is never 
 test('queued goals are listed, and found however long the queue is', async (context) => {
   const idle = await stageFor(context, { team: TEAM, module, start: false });
   await (await idle.startSupervisor()).kill();
-  const ids = Array.from({ length: 1002 }, (_, index) => `goal-${index}`);
+  const ids = Array.from({ length: 2002 }, (_, index) => `goal-${index}`);
   await Promise.all(ids.map((id) => idle.submit(id)));
 
   for (const id of ids.slice(-2)) expect((await idle.client.outcome(id)).status).toBe('queued');
@@ -373,6 +373,19 @@ test('queued goals are listed, and found however long the queue is', async (cont
   const second = await idle.client.runPage({ limit: 2, cursor: first.nextCursor });
   const listed = [...first.items, ...second.items].map(({ runId }) => runId);
   expect(listed).toEqual(ids.slice(996, 1000).reverse());
+});
+
+test('a queued goal is listed and found behind thousands of runs under way', async (context) => {
+  const busy = await stageFor(context, { team: TEAM, module, start: false });
+  const supervisor = await busy.startSupervisor();
+  const count = 2100;
+  await Promise.all(Array.from({ length: count }, (_, index) => busy.submit(`goal-${index}`)));
+  await eventually(async () => expect(await busy.client.summary(`goal-${count - 1}`)).toBeDefined());
+  await supervisor.kill('SIGSTOP');
+  await busy.connection.request('reeve.test.goals', JSON.stringify({ id: 'late', goal: 'Late' }));
+
+  expect(await busy.client.outcome('late')).toMatchObject({ status: 'queued' });
+  expect(await busy.client.runs(1)).toMatchObject([{ runId: 'late', status: 'queued' }]);
 });
 
 test('a notice links to the console', async (context) => {

@@ -51,6 +51,20 @@ describe.concurrent('purge', () => {
     expect(await team.answer(questions[0], 'approve')).toMatchObject({ output: 'x' });
   });
 
+  test('takes along the goal of a run whose acknowledgement was lost', async (context) => {
+    const team = await stageFor(context, { team: TEAM, module: MODULE });
+    await team.submit('unacknowledged', { input: { hold: true } });
+    await team.untilNoted('paid');
+    const { consumers } = await team.connection.jetstreamManager();
+    await consumers.delete('reeve_test_goals', 'reeve_test_goals');
+    team.open('go');
+    await team.client.follow('unacknowledged');
+    expect(await streamsInUse(team)).toContain('reeve_test_goals');
+
+    await team.client.purge('unacknowledged');
+    await eventually(async () => expect(await streamsInUse(team)).toEqual([]));
+  });
+
   test('takes the queued work of a cancelled run along, so that it never starts', async (context) => {
     const team = await stageFor(context, { team: TEAM, module: MODULE, start: false });
     await team.startSupervisor();

@@ -72,8 +72,9 @@ async function* runsBefore(
   const entries = isIndexed(status)
     ? new StatusIndex(bus).before(status, before)
     : entriesBefore(bus.summaries, before);
-  for await (const entry of entries)
+  for await (const entry of entries) {
     yield [{ store: storeOf(status), seq: entry.seq }, entry.record];
+  }
 }
 
 /** The runs that changed last, the newest first. */
