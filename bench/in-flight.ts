@@ -60,6 +60,14 @@ export async function inFlight({ rounds, size: runs = 5000 }: Options): Promise<
     'peak MB, worker': peakOf('worker'),
     'peak MB, nats-server': peakOf('nats-server'),
   };
-  const target = { name: 'Peak of the supervisor', measured: peakOf('supervisor'), atMost: 500 };
-  return { tables: [[row]], targets: [{ ...target, unit: 'MB' }], trials };
+  const targets = [
+    {
+      name: 'Runs under way at once',
+      measured: row['most under way'],
+      atLeast: runs,
+      unit: 'runs',
+    },
+    { name: 'Peak of the supervisor', measured: peakOf('supervisor'), atMost: 500, unit: 'MB' },
+  ];
+  return { tables: [[row]], targets, trials };
 }

@@ -53,6 +53,8 @@ async function runBenchmarks(names: string[], options: Options & { json?: string
     throw new UsageError('The benchmarks read /proc. Run them on Linux.');
   }
   useScratchFolder();
+  // Node would read these at every start, which hides the difference between two programs.
+  delete process.env.NODE_EXTRA_CA_CERTS;
 
   const machine = await describeMachine();
   const reports: Record<string, Report> = {};

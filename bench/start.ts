@@ -66,7 +66,12 @@ export async function start({ rounds, seconds }: Options): Promise<Report> {
       atMost: 3,
       unit: 'times',
     },
-    { name: 'The starter team', measured: ms['reeve run, starter team']!, atMost: 2000, unit: 'ms' },
+    {
+      name: 'The starter team',
+      measured: ms['reeve run, starter team']!,
+      atMost: 2000,
+      unit: 'ms',
+    },
     { name: 'The largest idle service', measured: Math.max(...services), atMost: 120, unit: 'MB' },
   ];
   return {

@@ -14,8 +14,10 @@ import { FAN_TEAM } from './team/teams';
 /** In hexadecimal, how OTLP's protobuf starts a span: a trace id of 16 bytes, and a span id of 8. */
 const START_OF_A_SPAN = /0a10.{32}1208/g;
 
+/** The run and its goal's wait, then a wait, an attempt and a verdict for each of four tasks. */
+const SPANS_PER_GOAL = 14;
+
 interface Trial extends Throughput {
-  /** Fewer than a run has would mean that spans were dropped. */
   spansPerGoal: number;
 }
 
@@ -60,6 +62,10 @@ export async function tracing({ rounds, seconds }: Options): Promise<Report> {
     ...throughputColumns(its),
     'spans/goal': medianOf(its, (trial) => trial.spansPerGoal),
   }));
+  if (trials.on.some(({ spansPerGoal }) => spansPerGoal < SPANS_PER_GOAL)) {
+    throw new Error(`Spans were dropped: ${JSON.stringify(trials.on)}`);
+  }
+
   const measured = 100 * (1 - medianRate(trials.on) / medianRate(trials.off));
   return {
     tables: [rows],

@@ -380,7 +380,9 @@ test('a queued goal is listed and found behind thousands of runs under way', asy
   const supervisor = await busy.startSupervisor();
   const count = 2100;
   await Promise.all(Array.from({ length: count }, (_, index) => busy.submit(`goal-${index}`)));
-  await eventually(async () => expect(await busy.client.summary(`goal-${count - 1}`)).toBeDefined());
+  await eventually(async () =>
+    expect(await busy.client.summary(`goal-${count - 1}`)).toBeDefined(),
+  );
   await supervisor.kill('SIGSTOP');
   await busy.connection.request('reeve.test.goals', JSON.stringify({ id: 'late', goal: 'Late' }));
 

@@ -47,11 +47,11 @@ test('importing reeve loads no part of the runtime', () => {
   let text = '';
   for (const file of loaded) {
     const code = readFileSync(join('dist', file), 'utf8');
-    for (const [, name] of code.matchAll(/(?:from|^import) "\.\/(.+?)";$/gm)) loaded.add(name);
+    for (const [, name] of code.matchAll(/(?:from|import)\s*"\.\/(.+?)"/g)) loaded.add(name);
     text += code;
   }
-  const libraries = new Set(text.match(/(?<=^\/\/ )(libs|services)\/\w+/gm));
-  expect([...libraries].sort()).toEqual(['libs/define', 'libs/sdk']);
+  expect(text).toContain('function defineTool(');
+  for (const part of ['JetStreamWire', 'Supervisor', 'loadTeam']) expect(text).not.toContain(part);
 });
 
 describe('a team in this process', () => {

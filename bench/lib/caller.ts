@@ -22,6 +22,7 @@ interface Waiter {
 
 export async function connectCaller(url: string, team: string): Promise<Caller> {
   const connection = await connect({ servers: url });
+  const jetstream = connection.jetstream({ timeout: SILENCE_LIMIT_MINUTES * 60_000 });
   const waiters = new Map<string, Waiter>();
 
   // One timer for all goals: one for each would cost CPU time that is counted.
@@ -48,7 +49,8 @@ export async function connectCaller(url: string, team: string): Promise<Caller> 
     const id = randomUUID();
     return new Promise((resolve, reject) => {
       waiters.set(id, { topic, resolve, reject });
-      connection.publish(`reeve.${team}.goals`, JSON.stringify({ id, goal: 'Measure', ...fields }));
+      const goal = JSON.stringify({ id, goal: 'Measure', ...fields });
+      jetstream.publish(`reeve.${team}.goals`, goal).catch(reject);
     });
   }
 

@@ -335,6 +335,7 @@ describe.concurrent('the history of an attempt', () => {
       const outcome = await team.run({ tasks: [job(id)], input: 'context '.repeat(12_500) });
       expect(outcome.status).toBe('succeeded');
       await eventually(async () => expect(await team.backlog('work_clerk')).toBe(0));
+      await eventually(async () => expect(await team.backlog('goals')).toBe(0));
       return (await storedBytes()) - before;
     }
 

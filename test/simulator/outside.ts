@@ -62,9 +62,12 @@ export function providerOn(host, outside, weather, think) {
     async complete(conversation) {
       const { input } = JSON.parse(/^\{"input".*$/m.exec(conversation.brief)[0]);
       const isDown = weather.loses('model');
-      const usage = { inputTokens: 300, outputTokens: 50 };
+      // A server that counts more than the worker estimates may take a run past its budget.
+      const inputTokens = Math.min(300, Math.floor(JSON.stringify(conversation).length / 4));
+      const usage = { inputTokens, outputTokens: 50 };
       if (!isDown && !host.isDead) {
-        outside.tokensServed.set(input.order, (outside.tokensServed.get(input.order) ?? 0) + 350);
+        const served = outside.tokensServed.get(input.order) ?? 0;
+        outside.tokensServed.set(input.order, served + inputTokens + usage.outputTokens);
       }
       weather.step(host);
       await host.sleep(weather.delayMs() * 50);

@@ -58,12 +58,14 @@ export class Queue<T> {
     return this.wire.remove(this.spec.stream, message);
   }
 
-  /** Looks at the waiting messages, oldest first, without taking any. */
+  /** Looks at the messages that are there now, oldest first. Following later ones might never end. */
   async *peek(after = 0): AsyncGenerator<Queued<T>> {
     const { stream, subject } = this.spec;
+    const end = await this.end();
     let stored = await this.wire.next(stream, subject, after);
-    for (; stored; stored = await this.wire.next(stream, subject, stored.seq)) {
+    while (stored && stored.seq <= end) {
       yield await this.#open(stored);
+      stored = await this.wire.next(stream, subject, stored.seq);
     }
   }
 

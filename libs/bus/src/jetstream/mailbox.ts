@@ -55,9 +55,9 @@ export class Mailbox {
   }
 
   publish(subject: string, { data, headers }: Packet, sending: Sending = {}): void {
-    const options = { reply: sending.reply, headers: toHeaders(headers) };
     this.#post(() => {
       try {
+        const options = { reply: sending.reply, headers: toHeaders(headers) };
         this.connection.publish(subject, data, options);
       } catch (error) {
         sending.onRefusal?.(error);

@@ -1,7 +1,7 @@
 import { UsageError } from '@reeve/contracts';
 import { createInbox, type Msg } from 'nats';
 import type { Packet } from '../wire';
-import type { Listening, Mailbox } from './mailbox';
+import type { Mailbox } from './mailbox';
 
 /** A reply that takes longer is taken for lost. */
 const REPLY_TIMEOUT_MS = 2000;
@@ -21,7 +21,7 @@ export class Requests {
   readonly #inbox: string;
   /** By the subject of the reply. */
   readonly #pending = new Map<string, Pending>();
-  #listening?: Listening;
+  #isListening = false;
   #count = 0;
 
   constructor(
@@ -33,7 +33,7 @@ export class Requests {
 
   send(subject: string, packet: Packet): Promise<Msg | Silence> {
     if (this.mailbox.isClosed) return Promise.reject(closedError());
-    this.#listening ??= this.#listen();
+    if (!this.#isListening) this.#listen();
 
     const reply = `${this.#inbox}.${++this.#count}`;
     return new Promise((resolve, reject) => {
@@ -55,14 +55,15 @@ export class Requests {
     for (const reply of this.#pending.keys()) this.#take(reply)?.reject(closedError());
   }
 
-  #listen(): Listening {
-    return this.mailbox.subscribe(`${this.#inbox}.*`, (error, message) => {
+  #listen(): void {
+    this.#isListening = true;
+    this.mailbox.subscribe(`${this.#inbox}.*`, (error, message) => {
       if (!error) {
         const isUnheard = message.data.length === 0 && message.headers?.code === NO_RESPONDER;
         return this.#take(message.subject)?.resolve(isUnheard ? 'no_responder' : message);
       }
       // This user may not hear the inbox, so it is not the one that its prefix was made for.
-      this.#listening = undefined;
+      this.#isListening = false;
       for (const { subject } of this.#pending.values()) this.forbid(subject);
     });
   }

@@ -55,6 +55,9 @@ export class Announcer {
     const { run, revision } = this.log;
     const standing = `${run.status} ${run.questionsAsked} ${run.questions.size}`;
     if (standing === this.#announced) return;
+    // Its first summary is put off, and a replica that froze meanwhile may hold a purged run.
+    const isFirstWhileRunning = this.#announced === undefined && run.status === 'running';
+    if (isFirstWhileRunning && !(await this.log.isStillStored())) return;
 
     if (run.questionsAsked > 0) await this.#syncQuestions(team, run);
     if (isFinal(run.status)) await this.#publishOutcome(team, run);

@@ -11,7 +11,7 @@ export interface Context {
   versions: Versions;
   breakers: Breakers;
   logger: Logger;
-  /** The latest goal that is being opened, by thread. */
+  /** The latest goal that is joining its thread's line, by thread. */
   joining: Map<string, Promise<void>>;
 }
 

@@ -76,7 +76,9 @@ export class Driver {
       if (this.#failure) throw this.#failure.error;
 
       this.#syncDispatches(team);
-      const canWait = this.#isYoung && run.lease === 1 && run.questionsAsked === 0;
+      // Until it is announced, a run is listed by its goal in the queue, which a rerun does not have.
+      const isListed = run.lease === 1 && run.start.inheritance === undefined;
+      const canWait = this.#isYoung && isListed && run.questionsAsked === 0;
       if (!canWait) await this.#announcer.announce(team);
       if (await this.#submitNews()) continue;
 

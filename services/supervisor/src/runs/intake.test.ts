@@ -7,6 +7,7 @@ import { Host } from '../../../../test/simulator/host';
 import { MemoryServer } from '../../../../test/simulator/memory-server';
 import { CALM, MemoryWire } from '../../../../test/simulator/memory-wire';
 import { openRun } from './intake';
+import { RunLog } from './run-log';
 
 test('a goal on which the engine throws fails, and is not tried for ever', async () => {
   // No loader lets this team through: its task has no such role.
@@ -18,7 +19,12 @@ test('a goal on which the engine throws fails, and is not tried for ever', async
   const context = { bus, logger, versions: { active: { version: 'v1', team } } };
 
   const source = { queue: 'goals', message: 1, delivery: 1 };
-  await openRun(context, { runId: 'run', goal: { goal: 'Go' } }, source);
+  await openRun(
+    context,
+    new RunLog(context, 'run'),
+    { runId: 'run', goal: { goal: 'Go' } },
+    source,
+  );
 
   expect(await new Client(bus).outcome('run')).toMatchObject({
     status: 'failed',

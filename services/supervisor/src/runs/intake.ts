@@ -23,38 +23,50 @@ export function requestOf(delivery: Delivery<Uint8Array>): Request {
 }
 
 /** Stores a run's first record, unless its id is taken. Either way `log` then holds the run. */
-export function openRun(
+export async function openRun(
   context: Context,
   log: RunLog,
   request: Request,
   source: Source,
 ): Promise<void> {
+  const opened = readOrStart(context, log, request, source);
+  async function joinThread(): Promise<void> {
+    await opened;
+    const { thread } = log.run.start.goal;
+    if (thread === undefined || log.run.status !== 'queued') return;
+    await new Thread(context.bus, thread).join(request.runId);
+  }
+
   const { thread } = request.goal;
-  const open = (): Promise<void> => openAndJoin(context, log, request, source);
-  return thread === undefined ? open() : inTurn(context.joining, thread, open);
+  const joined = thread === undefined ? joinThread() : inTurn(context.joining, thread, joinThread);
+  await Promise.all([opened, joined]);
 }
 
 /** Goals of one thread that reach this replica together join its line in the order of their arrival. */
 async function inTurn(
   latest: Context['joining'],
   thread: string,
-  open: () => Promise<void>,
+  join: () => Promise<void>,
 ): Promise<void> {
-  const opened = Promise.resolve(latest.get(thread)).then(open, open);
-  latest.set(thread, opened);
+  const joined = Promise.resolve(latest.get(thread)).then(join, join);
+  latest.set(thread, joined);
   try {
-    await opened;
+    await joined;
   } finally {
-    if (latest.get(thread) === opened) latest.delete(thread);
+    if (latest.get(thread) === joined) latest.delete(thread);
   }
 }
 
-async function openAndJoin(
+async function readOrStart(
   context: Context,
   log: RunLog,
   request: Request,
   source: Source,
 ): Promise<void> {
+  // Storing may have to wait for room, and the purge that makes it may be of this very run.
+  if (source.delivery > 1) await log.catchUp();
+  if (log.exists) return;
+
   const { bus, versions } = context;
   const { version, team } = required(versions.active, 'the active team version');
   const { runId, goal, inheritance } = request;
@@ -72,11 +84,6 @@ async function openAndJoin(
   };
 
   if (!(await storeStart(log, team, start, source, bus.clock.now()))) await log.catchUp();
-
-  const { thread } = log.run.start.goal;
-  if (thread !== undefined && log.run.status === 'queued') {
-    await new Thread(bus, thread).join(runId);
-  }
 }
 
 /** False if the id is taken. A start that can never be decided or stored becomes a run that says so. */
