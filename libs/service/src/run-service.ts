@@ -1,6 +1,7 @@
 import 'reflect-metadata';
 import type { Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { setFlagsFromString } from 'node:v8';
 import { Module, type DynamicModule, type INestApplication } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import { ExpressAdapter } from '@nestjs/platform-express';
@@ -22,6 +23,9 @@ import { JetStreamTransport, type Subscription } from './transport';
 
 /** Above the minute that proxies commonly keep an idle connection, so that none reuses one as it closes. */
 const KEEP_ALIVE_MS = 65_000;
+
+/** On a machine with much memory, V8 would let garbage grow to three times the live heap. */
+const HEAP_GROWTH = '--heap-growing-percent=100';
 
 export interface ServiceOptions {
   loaded: LoadedTeam;
@@ -46,6 +50,7 @@ export async function runService(
   options: ServiceOptions,
   service: ServiceDefinition,
 ): Promise<void> {
+  setFlagsFromString(HEAP_GROWTH);
   const team = options.loaded.team.name;
   const logger = createLogger(team, service.name);
   // A promise that a team's code forgot must not take the other assignments down with it.
