@@ -7,7 +7,7 @@ async function turnsAmong(bus, outcomes) {
   const turns = [];
   for (const { runId, goal } of outcomes) {
     const records = await recordsOf(bus.runs, runId);
-    const isTurn = ({ type }) => type === 'turn';
+    const isTurn = ({ type }) => type === 'thread_turn';
     const opening = records.findIndex(({ events }) => events.some(isTurn));
     const waiting = opening < 0 ? records : records.slice(0, opening);
     const hasWorked = waiting.some(({ events }) =>

@@ -12,7 +12,7 @@ export const Command = z.discriminatedUnion('type', [
     by: z.string().optional(),
   }),
   /** From one supervisor to any: the first run in a thread's line may start. */
-  z.object({ type: z.literal('turn'), runId: RunId, thread: RunId }),
+  z.object({ type: z.literal('thread_turn'), runId: RunId, thread: RunId }),
   z.object({ type: z.literal('rerun'), runId: RunId, as: RunId, from: z.string().optional() }),
 ]);
 export type Command = z.infer<typeof Command>;

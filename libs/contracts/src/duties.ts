@@ -70,7 +70,7 @@ export const Duty = z.discriminatedUnion('kind', [
   /** Answered with a `Review`, by one of the team's own roles. */
   duty('review', { steps: z.array(z.string()) }),
   /** Answered with `MergedFiles`, by a worker of the role that made the changes, and by no model. */
-  duty('merge', { overlaps: z.array(Overlap) }),
+  duty('merge_files', { overlaps: z.array(Overlap) }),
   /** Answered with `{ text }`. With `mustChoose`, a text that names no route is sent back. */
   duty('route', {
     routes: z.array(z.object({ name: z.string(), description: z.string() })),

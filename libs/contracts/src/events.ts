@@ -98,7 +98,7 @@ const INPUTS = [
   event('answer', Answer.shape),
   event('cancel', { taskId: z.string().optional(), by: z.string().optional() }),
   /** The runs before it on its thread have ended. */
-  event('turn', { recall: Recall }),
+  event('thread_turn', { recall: Recall }),
   event('deadline', {}),
   event('abort', { stopReason: z.string(), reason: z.string() }),
 ] as const;
@@ -153,7 +153,7 @@ const DECISIONS = [
   }),
   event('warning', Warning.shape),
   /** Its files are to be merged, and those of another task are being merged now. */
-  event('merge_queued', ofTask),
+  event('file_merge_queued', ofTask),
   event('disagreement', { id: z.string(), field: z.string(), positions: z.array(Position) }),
   event('disagreement_resolved', { id: z.string(), resolution: Resolution }),
   event('question', {

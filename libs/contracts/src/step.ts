@@ -8,7 +8,7 @@ import { Message } from './threads';
 export const Step = TaskSpec.extend({
   /** A pattern's own steps start with `@`, which no declared id can. */
   id: z.string(),
-  /** For a step that no worker serves: `human`, `merge`, or the type of the pattern that it holds. */
+  /** For a step that no worker serves: `human`, `join`, or the type of the pattern that it holds. */
   role: z.string(),
   /** Its text comes from a goal or a result, so it holds no templates. */
   isLiteral: z.boolean().optional(),
@@ -22,13 +22,13 @@ export const Step = TaskSpec.extend({
   /** A person serves it, and the answer is its output. */
   ask: Question.pick({ kind: true, text: true, choices: true, call: true }).optional(),
   /** The task whose result waits for this one's verdict. */
-  judges: z.string().optional(),
+  judgeOf: z.string().optional(),
   /** Other tasks wrote with these for what may be the same work, so using one needs approval. */
   toolsUsed: z.array(z.string()).optional(),
   /** Its role gets no further attempt after the same result is rejected twice running. */
   mustProgress: z.boolean().optional(),
   /** The task whose result waits for this one to merge its files. */
-  merges: z.string().optional(),
+  mergesFilesOf: z.string().optional(),
   /** Why the task of this id is done again. */
   feedback: z.string().optional(),
 });

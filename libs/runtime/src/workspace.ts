@@ -11,7 +11,7 @@ function storeOf({ bus, assignment }: Session): Store {
   return new Store(bus.blobs, assignment.runId, scratchOfProcess().cache);
 }
 
-export async function performMerge(session: Session, duty: DutyOf<'merge'>): Promise<Reply> {
+export async function performMerge(session: Session, duty: DutyOf<'merge_files'>): Promise<Reply> {
   const output = await mergeFiles(storeOf(session), duty.overlaps, session.signal);
   return { output, confidence: 'high' };
 }

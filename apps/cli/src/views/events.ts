@@ -22,7 +22,7 @@ export function describe(event: RunEvent): string {
       return counted(event.tasks.length, 'task');
     case 'queued':
       return 'waits for the runs before it on its thread';
-    case 'turn':
+    case 'thread_turn':
       return `its turn, with ${counted(event.recall.messages.length, 'earlier message')}`;
     case 'pattern_started':
       return 'started its pattern';
@@ -54,7 +54,7 @@ export function describe(event: RunEvent): string {
       return event.accepted ? 'accepted' : because(`rejected, ${event.code}`, event.message);
     case 'warning':
       return because('warning', event.message);
-    case 'merge_queued':
+    case 'file_merge_queued':
       return 'waits for its turn to merge files';
     case 'disagreement': {
       const positions = event.positions.map(({ task, value }) => `${task} ${preview(value)}`);

@@ -41,7 +41,7 @@ function faultOfRoute(
   return `The reply names no route. Reply with one of: ${vocabulary.join(', ')}.`;
 }
 
-function faultOfMerge({ overlaps }: DutyOf<'merge'>, output: unknown): string | undefined {
+function faultOfMerge({ overlaps }: DutyOf<'merge_files'>, output: unknown): string | undefined {
   const merged = MergedFiles.safeParse(output).data;
   const isWhole = overlaps.every(({ path }, index) => merged?.[index]?.path === path);
   return isWhole && merged?.length === overlaps.length
@@ -60,7 +60,7 @@ export function faultOfDuty(team: Team, duty: Duty, output: unknown): string | u
       return faultOfRoute(duty, output);
     case 'judge':
       return misfit(Verdict, output, 'Call submit_verdict.');
-    case 'merge':
+    case 'merge_files':
       return faultOfMerge(duty, output);
     case 'converse':
       return misfit(Move, output, '');

@@ -33,7 +33,7 @@ export function sendToJudge(
     role: COORDINATOR,
     objective,
     duty,
-    judges: task.id,
+    judgeOf: task.id,
     isolated: true,
     onFailure: 'continue',
     priority: 0,

@@ -37,7 +37,7 @@ export interface Rules {
 /** Whether a step decides, comments on or merges the work of others. */
 export function isAside({ duty }: Step): boolean {
   if (duty?.kind === 'turn') return duty.isAside === true;
-  return duty?.kind === 'route' || duty?.kind === 'merge';
+  return duty?.kind === 'route' || duty?.kind === 'merge_files';
 }
 
 export function rulesOf(team: Team, spec: Step, roleName: string): Rules {

@@ -75,7 +75,7 @@ function* agree(flow: Flow, tasks: Task[], round: number): Steps<Task | undefine
 
   const dependsOn = last.map(({ spec }) => ({ id: spec.id, required: false }));
   const join = yield* flow.one(
-    stepOf({ id: `@merge.${round}`, role: 'merge', isJoin: true, dependsOn }),
+    stepOf({ id: `@join.${round}`, role: 'join', isJoin: true, dependsOn }),
   );
   return culpritAmong([join]);
 }

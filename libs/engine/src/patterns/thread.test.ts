@@ -5,21 +5,21 @@ import { led } from '../test/led-history';
 const FIND = { id: 'find', role: 'finder', objective: 'Find the order.' };
 
 const queued = (team = {}, goal = 'Hello') => led(team, { goal, thread: 'chat' });
-const taking = (recall, team?, goal?) => queued(team, goal).when({ type: 'turn', recall });
+const taking = (recall, team?, goal?) => queued(team, goal).when({ type: 'thread_turn', recall });
 const turnAfter = (run) => turnOf(run.team, run.run);
 
 describe('a run on a thread', () => {
   it('does nothing until its turn, takes only one, and is not charged for the wait', () => {
     const run = queued({ budget: { time: '1m' } }).waits('1h');
     expect([run.run.status, run.working, nextDeadline(run.run)]).toEqual(['queued', [], undefined]);
-    run.when({ type: 'turn', recall: NO_RECALL });
-    expect(run.tell({ type: 'turn', recall: NO_RECALL })).toEqual([]);
+    run.when({ type: 'thread_turn', recall: NO_RECALL });
+    expect(run.tell({ type: 'thread_turn', recall: NO_RECALL })).toEqual([]);
     expect([run.working, nextDeadline(run.run)]).toEqual([['@plan'], run.now + 60_000]);
   });
 
   it('can be cancelled while it waits', () => {
     const run = queued().cancels();
-    expect(run.tell({ type: 'turn', recall: NO_RECALL })).toEqual([]);
+    expect(run.tell({ type: 'thread_turn', recall: NO_RECALL })).toEqual([]);
     expect([run.ending, run.assigned]).toEqual(['cancelled: cancelled', []]);
   });
 

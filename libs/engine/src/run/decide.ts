@@ -57,7 +57,7 @@ function isNews({ team, run, now }: Decision, input: LaterInput): boolean {
       return refusalOfAnswer(team, run, input, now) === undefined;
     case 'cancel':
       return refusalOfCancel(run, input.taskId) === undefined;
-    case 'turn':
+    case 'thread_turn':
       return run.status === 'queued';
     case 'deadline':
       return now >= (nextDeadline(run) ?? Infinity);
@@ -77,7 +77,7 @@ function receive(decision: Decision, input: LaterInput): void {
       return applyAnswer(decision, input);
     case 'cancel':
       return applyCancel(decision, input);
-    case 'turn':
+    case 'thread_turn':
     case 'deadline':
       return decision.emit(input);
     case 'abort':

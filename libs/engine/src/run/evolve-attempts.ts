@@ -32,7 +32,7 @@ export function openAttempt(run: Run, assignment: Assignment): void {
   task.attempts += 1;
   task.attemptsInRole += 1;
   // A merge gives what follows from its inputs, so what comes after it may still be reused.
-  task.isFresh = task.spec.merges === undefined;
+  task.isFresh = task.spec.mergesFilesOf === undefined;
   dispatch(run, task, { assignment, account: EMPTY_ACCOUNT });
 }
 

@@ -85,10 +85,10 @@ export function addTasks(run: Run, { within, key, tasks: steps }: EventOf<'tasks
   for (const task of tasks) {
     link(task);
     enter(run, task);
-    if (task.spec.judges !== undefined) awaitVerdict(run, taskOf(run, task.spec.judges), task);
-    if (task.spec.merges !== undefined) {
+    if (task.spec.judgeOf !== undefined) awaitVerdict(run, taskOf(run, task.spec.judgeOf), task);
+    if (task.spec.mergesFilesOf !== undefined) {
       run.merging = task;
-      awaitMerge(run, taskOf(run, task.spec.merges), task);
+      awaitMerge(run, taskOf(run, task.spec.mergesFilesOf), task);
     }
   }
 }

@@ -38,7 +38,7 @@ export function evolve(run: Run, event: RunEvent, at: number): void {
     case 'queued':
       run.status = 'queued';
       break;
-    case 'turn':
+    case 'thread_turn':
       run.recall = event.recall;
       for (const [name, value] of Object.entries(event.recall.variables)) {
         run.variables.set(name, value);
@@ -84,7 +84,7 @@ export function evolve(run: Run, event: RunEvent, at: number): void {
       run.warnings.set(warning.taskId, warning);
       break;
     }
-    case 'merge_queued':
+    case 'file_merge_queued':
       awaitMerge(run, taskOf(run, event.taskId));
       break;
     case 'disagreement': {

@@ -64,7 +64,7 @@ export function resultOf(
 /** The coordinator's steps and merges are listed while they work, and if anything went wrong. The log has them all. */
 function isListed({ spec, state, rejections }: Task): boolean {
   if (spec.isJoin) return false;
-  const isOwnStep = spec.role === COORDINATOR || spec.merges !== undefined;
+  const isOwnStep = spec.role === COORDINATOR || spec.mergesFilesOf !== undefined;
   return !isOwnStep || state !== 'succeeded' || rejections.length > 0;
 }
 

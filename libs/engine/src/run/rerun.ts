@@ -46,7 +46,7 @@ export function refusalOfRerun(run: Run, from: string | undefined): string | und
 function acceptedOf(team: Team, run: Run, task: Task): Accepted | undefined {
   if (task.reused) return task.reused;
   // Its files are not carried over, and merging again costs little.
-  if (task.spec.merges !== undefined) return undefined;
+  if (task.spec.mergesFilesOf !== undefined) return undefined;
 
   const { result, evidence = [], assignment, changes } = task.reported ?? {};
   // An output that a person provided has no result behind it, so the task is tried again.

@@ -278,7 +278,7 @@ export function newTask(
     flow,
     dependencies: [],
     // A judge or a merge hands its sight on to the task that waits for it, which has seen no more.
-    sight: (spec.judges ?? spec.merges) ? NOTHING_SEEN : (origin?.parent ?? flow).sight,
+    sight: (spec.judgeOf ?? spec.mergesFilesOf) ? NOTHING_SEEN : (origin?.parent ?? flow).sight,
     isRework: before !== undefined,
     origin,
     dependents: [],

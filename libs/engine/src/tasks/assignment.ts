@@ -74,7 +74,7 @@ function historyOf(team: Team, run: Run, task: Task): Message[] | undefined {
 }
 
 function workspaceOf({ start, files }: Run, { spec, sight }: Task): WorkspaceView | undefined {
-  if (spec.role === COORDINATOR || spec.merges !== undefined) return undefined;
+  if (spec.role === COORDINATOR || spec.mergesFilesOf !== undefined) return undefined;
   const { workspace: snapshot } = start.goal;
   const entries = files.seenWith(sight);
   return snapshot !== undefined || entries.length > 0 ? { snapshot, entries } : undefined;
@@ -102,7 +102,7 @@ export function assignmentOf(team: Team, run: Run, task: Task, scope: JsonObject
     role.prompt !== undefined &&
     (spec.tool ?? spec.handler) === undefined &&
     spec.duty?.kind !== 'block' &&
-    spec.duty?.kind !== 'merge';
+    spec.duty?.kind !== 'merge_files';
 
   return {
     runId: run.id,

@@ -71,7 +71,7 @@ function pathsOf(conflicts: Merged[]): string {
 
 /** More may have been accepted while the step ran, or while a person thought. */
 function isOutdated({ spec: { duty } }: Task, overlaps: Overlap[]): boolean {
-  const asked = duty?.kind === 'merge' ? duty.overlaps : [];
+  const asked = duty?.kind === 'merge_files' ? duty.overlaps : [];
   return (
     asked.length !== overlaps.length ||
     overlaps.some(({ path, accepted }, index) => {
@@ -84,7 +84,7 @@ function isOutdated({ spec: { duty } }: Task, overlaps: Overlap[]): boolean {
 function startMerge(decision: Decision, task: Task, overlaps: Overlap[]): 'wait' {
   const { merging, tasks } = decision.run;
   if (merging && !hasEnded(merging)) {
-    decision.emit({ type: 'merge_queued', taskId: task.id });
+    decision.emit({ type: 'file_merge_queued', taskId: task.id });
     return 'wait';
   }
 
@@ -93,8 +93,8 @@ function startMerge(decision: Decision, task: Task, overlaps: Overlap[]): 'wait'
     id,
     role: roleNameOf(task),
     objective: `Merge the files of ${task.id}`,
-    duty: { kind: 'merge', overlaps },
-    merges: task.id,
+    duty: { kind: 'merge_files', overlaps },
+    mergesFilesOf: task.id,
     tools: [],
     isolated: true,
     onFailure: 'continue',

@@ -24,7 +24,7 @@ import {
 
 /** A review and a turn are work for the tool loop, like any task. */
 type CoordinatorDuty = Exclude<Duty, DutyOf<'review' | 'turn'>>;
-type ModelDuty = Exclude<CoordinatorDuty, DutyOf<'block' | 'merge'>>;
+type ModelDuty = Exclude<CoordinatorDuty, DutyOf<'block' | 'merge_files'>>;
 
 export function isCoordinatorDuty(duty: Duty | undefined): duty is CoordinatorDuty {
   return duty !== undefined && duty.kind !== 'review' && duty.kind !== 'turn';
@@ -36,7 +36,7 @@ export async function performDuty(
   duty: CoordinatorDuty,
   models: Models,
 ): Promise<Reply> {
-  if (duty.kind === 'merge') return performMerge(session, duty);
+  if (duty.kind === 'merge_files') return performMerge(session, duty);
   if (duty.kind === 'block') {
     // Only a process that runs a block loads the parser and the sandbox.
     const { runBlock } = await import('../sandbox/block');

@@ -15,7 +15,7 @@ export async function takeCommand(
   delivery: Delivery<Command>,
 ): Promise<Settlement> {
   const command = delivery.body;
-  if (command.type === 'turn') return takeTurn(context, command, delivery);
+  if (command.type === 'thread_turn') return takeTurn(context, command, delivery);
 
   if (command.type === 'rerun') {
     await rerun(context, command, sourceOf(delivery));
@@ -57,7 +57,7 @@ async function applyToRun(
 /** A run is called only when it is first in line, and it stays first until it ends. */
 async function takeTurn(
   context: Context,
-  { runId, thread: threadId }: Extract<Command, { type: 'turn' }>,
+  { runId, thread: threadId }: Extract<Command, { type: 'thread_turn' }>,
   delivery: Delivery<Command>,
 ): Promise<Settlement> {
   const source = sourceOf(delivery);
@@ -75,7 +75,7 @@ async function takeTurn(
   if (log.run.status === 'queued') {
     const recall = await thread.recallFor(runId);
     if (!recall) return readAgainLater(delivery);
-    while (!(await log.submit([{ type: 'turn', recall }], source)));
+    while (!(await log.submit([{ type: 'thread_turn', recall }], source)));
   }
   await log.wakeIfOwed(source);
   return 'done';

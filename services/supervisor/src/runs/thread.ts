@@ -73,6 +73,6 @@ export class Thread {
     });
     const [runId] = line?.record.runIds ?? [];
     if (runId === undefined || runId !== (only ?? runId)) return;
-    await this.bus.commands.publish(runId, { type: 'turn', runId, thread: this.id });
+    await this.bus.commands.publish(runId, { type: 'thread_turn', runId, thread: this.id });
   }
 }
