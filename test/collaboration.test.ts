@@ -25,7 +25,7 @@ const status = (status, summary, fields = {}) =>
   calling(toolCall('report_status', { status, summary, ...fields }));
 const routing = (agent, reason = 'Go on.') => calling(toolCall('route_next', { agent, reason }));
 const voting = (vote, reason) => calling(toolCall('cast_vote', { vote, reason }));
-const codesOf = ({ warnings }) => warnings.map(({ taskId, code }) => `${taskId} ${code}`);
+const codesOf = ({ warnings }) => warnings.map(({ task, code }) => `${task} ${code}`);
 
 /** Votes are cast side by side, so their replies go by the voter. */
 function ballots(replies) {

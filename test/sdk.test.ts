@@ -157,6 +157,7 @@ describe('a team in this process', () => {
       'Enough',
     );
 
+    await expect(run.cancel({ task: 'absent' })).rejects.toThrow('has no task "absent"');
     await run.cancel();
     expect((await run.wait()).status).toBe('cancelled');
 

@@ -54,8 +54,8 @@ export const RerunRequest = z.strictObject({ from: z.string().optional() });
 export const RunReference = z.object({ runId: z.string(), status: RunStatus });
 export type RunReference = z.infer<typeof RunReference>;
 
-/** With `isCut`, there are more files than one reply holds. */
-export const RunDiff = z.object({ patches: z.array(z.string()), isCut: z.boolean() });
+/** With `truncated`, there are more files than one reply holds. */
+export const RunDiff = z.object({ patches: z.array(z.string()), truncated: z.boolean() });
 export type RunDiff = z.infer<typeof RunDiff>;
 
 /** A webhook's delivery that does not match `webhook.when`. */

@@ -151,7 +151,7 @@ const DECISIONS = [
     /** What becomes of the paths that other work changed too. With `isRuled`, a person chose. */
     merged: z.array(Entry.extend({ isRuled: z.boolean() })).optional(),
   }),
-  event('warning', Warning.shape),
+  event('warning', { ...ofTask, ...Warning.omit({ task: true }).shape }),
   /** Its files are to be merged, and those of another task are being merged now. */
   event('file_merge_queued', ofTask),
   event('disagreement', { id: z.string(), field: z.string(), positions: z.array(Position) }),

@@ -62,7 +62,7 @@ export type Disagreement = z.infer<typeof Disagreement>;
 
 /** A decision that was read from text, or that could not be read at all. */
 export const Warning = z.object({
-  taskId: z.string(),
+  task: z.string(),
   code: z.enum(['text_marker', 'default_signal']),
   message: z.string(),
 });

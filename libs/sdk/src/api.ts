@@ -86,7 +86,7 @@ export interface Run {
   outcome(): Promise<Outcome>;
   variables(): Promise<JsonObject>;
   /** Resolves once the run, or the one task, is stopping. */
-  cancel(options?: { taskId?: string; by?: string }): Promise<void>;
+  cancel(options?: { task?: string; by?: string }): Promise<void>;
   /** A new run, which reuses what still holds of this one. */
   rerun(options?: { from?: string }): Promise<Run>;
 }

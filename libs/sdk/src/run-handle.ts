@@ -53,10 +53,10 @@ export class RunHandle implements Run {
     return (await this.outcome()).variables;
   }
 
-  cancel(options?: { taskId?: string; by?: string }): Promise<void> {
+  cancel({ task, by }: { task?: string; by?: string } = {}): Promise<void> {
     return this.#link.use(async (client) => {
       await client.letStart(this.id);
-      await client.cancel(this.id, options);
+      await client.cancel(this.id, { taskId: task, by });
     });
   }
 

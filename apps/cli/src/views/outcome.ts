@@ -83,8 +83,8 @@ export function disagreementView(disagreement: Disagreement): Line[] {
 }
 
 function warningsView({ warnings }: Outcome): Line[] {
-  const lines = atMost(MOST_WARNINGS, warnings, ({ taskId, message }) =>
-    wrapped(styled('yellow', taskId), ' ', brief(message)),
+  const lines = atMost(MOST_WARNINGS, warnings, ({ task, message }) =>
+    wrapped(styled('yellow', task), ' ', brief(message)),
   );
   return section('Warnings', lines);
 }

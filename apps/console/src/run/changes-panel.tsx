@@ -19,15 +19,15 @@ export function ChangesPanel({ run: { outcome } }: { run: Run }): ReactNode {
 
   return (
     <Loaded what="the changes" from={useLoaded(load)}>
-      {({ patches, isCut }) => (
+      {({ patches, truncated }) => (
         <>
-          {isCut && (
+          {truncated && (
             <p className="notice waiting">
               Some changes are too large to show. <code>reeve show {runId} --diff</code> prints them
               all.
             </p>
           )}
-          {patches.length === 0 && !isCut && (
+          {patches.length === 0 && !truncated && (
             <Empty title="No files changed">
               What accepted results change in the workspace is shown here.
             </Empty>

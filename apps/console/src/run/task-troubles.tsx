@@ -24,8 +24,8 @@ function remarksOn(task: TaskOutcome, { outcome, log }: Run): Remark[] {
   }
   if (task.reason && isNews(task.reason)) add(STATES[task.state].tone, 'Reason', task.reason);
   for (const error of task.errors.filter(isNews)) add('bad', 'Error', error);
-  for (const { taskId, message } of outcome.warnings) {
-    if (taskId === task.id) add('waiting', 'Warning', message);
+  for (const warning of outcome.warnings) {
+    if (warning.task === task.id) add('waiting', 'Warning', warning.message);
   }
 
   // A write that an accepted result cites is shown with its receipt.

@@ -11,7 +11,7 @@ const status = (status, fields = {}) => ({ signal: { status, ...fields } });
 const [DONE, MORE] = [status('completed'), status('continue')];
 const to = (agent, reason?) => ({ signal: { agent, reason } });
 const voting = (vote) => ({ signal: { vote } });
-const codesOf = ({ outcome }) => outcome.warnings.map(({ taskId, code }) => `${taskId} ${code}`);
+const codesOf = ({ outcome }) => outcome.warnings.map(({ task, code }) => `${task} ${code}`);
 const withPayer = (payer) => ({ roles: { payer: { handler: 'work', ...payer } } });
 
 describe('debate', () => {

@@ -30,7 +30,7 @@ describe('a plan in text', () => {
     const written = led({}).says('@plan', text);
     expect(graphOf(written)).toEqual(graphOf(led({}).reports('@plan', { tasks })));
     expect(written.says('finder', 'Found.').working).toEqual(['payer', 'finder-2']);
-    expect(written.outcome.warnings).toMatchObject([{ taskId: '@plan', code: 'text_marker' }]);
+    expect(written.outcome.warnings).toMatchObject([{ task: '@plan', code: 'text_marker' }]);
   });
 
   it.each([

@@ -80,8 +80,8 @@ export function evolve(run: Run, event: RunEvent, at: number): void {
       recordVerdict(run, event);
       break;
     case 'warning': {
-      const { type, ...warning } = event;
-      run.warnings.set(warning.taskId, warning);
+      const { taskId: task, code, message } = event;
+      run.warnings.set(task, { task, code, message });
       break;
     }
     case 'file_merge_queued':

@@ -72,10 +72,10 @@ export class RunsController {
     let characters = 0;
     for await (const patch of this.client.diff(runId, FOR_READING)) {
       characters += patch.length;
-      if (characters > MOST_DIFF_CHARACTERS) return { patches, isCut: true };
+      if (characters > MOST_DIFF_CHARACTERS) return { patches, truncated: true };
       patches.push(patch);
     }
-    return { patches, isCut: false };
+    return { patches, truncated: false };
   }
 
   @Serves(ROUTES.cancelRun)
