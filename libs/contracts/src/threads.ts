@@ -16,8 +16,8 @@ export const Recall = z.object({
 });
 export type Recall = z.infer<typeof Recall>;
 
-/** One ended run of a thread: what was said, in full, and what the next run starts with. */
-export const ThreadTurn = z.object({ runId: z.string(), said: z.array(Message), recall: Recall });
+/** What an ended run leaves for the next on its thread. Its own log has the full text. */
+export const ThreadTurn = z.object({ runId: z.string(), recall: Recall });
 export type ThreadTurn = z.infer<typeof ThreadTurn>;
 
 /** A thread's runs that have not ended. Only the first may work. */

@@ -42,15 +42,15 @@ describe('a run on a thread', () => {
   });
 
   it('tells the next that it failed', () => {
-    const { said } = turnAfter(taking(NO_RECALL).fails('@plan').fails('@plan'));
-    expect(said.at(-1).text).toMatch(/failed.*It broke/);
+    const { recall } = turnAfter(taking(NO_RECALL).fails('@plan').fails('@plan'));
+    expect(recall.messages.at(-1).text).toMatch(/failed.*It broke/);
   });
 
   it('under route adds only the replies, and starts with fresh rounds and slots', () => {
     const team = { pattern: { type: 'route', doneKeys: ['finder'] } };
     const first = taking(NO_RECALL, team).says('@route.1', 'finder').says('finder', 'A-1');
-    const { said, recall } = turnAfter(first);
-    expect(said.map(({ text }) => text)).toEqual(['Hello', 'A-1']);
+    const { recall } = turnAfter(first);
+    expect(recall.messages.map(({ text }) => text)).toEqual(['Hello', 'A-1']);
 
     const run = taking(recall, team);
     expect(run.assignment('@route.1').duty.sections).toEqual({});
@@ -84,10 +84,10 @@ describe('a long history', () => {
     expect(turnAfter(run).recall.messages.slice(0, 10)).toEqual(messages);
   });
 
-  it('keeps in full a reply that is too long to recall', () => {
+  it('keeps in its run the whole of a reply that is too long to recall', () => {
     const answer = 'x'.repeat(5000);
-    const turn = turnAfter(taking(NO_RECALL, team).reports('@plan', { answer }));
-    expect(turn.said.at(-1).text).toBe(answer);
-    expect(turn.recall.messages.at(-1).text.length).toBeLessThan(400);
+    const run = taking(NO_RECALL, team).reports('@plan', { answer });
+    expect(run.outcome.answer).toBe(answer);
+    expect(turnAfter(run).recall.messages.at(-1).text.length).toBeLessThan(400);
   });
 });

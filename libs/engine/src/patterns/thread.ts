@@ -107,7 +107,6 @@ export function turnOf(team: Team, run: Run): ThreadTurn {
   const heard = said.map(({ from, text }) => ({ from, text: excerptOf(text, roomOf(team)) }));
   return {
     runId: run.id,
-    said,
     recall: {
       messages: latest([...condensed(team, run), ...heard], roomOf(team) * OVERFLOW_KEPT),
       roles: Object.fromEntries(

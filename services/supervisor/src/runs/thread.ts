@@ -61,7 +61,7 @@ export class Thread {
     await append(turn).catch((error: unknown) => {
       if (!(error instanceof TooLargeError)) throw error;
       // The thread must go on. The run's own log still has what is left out here.
-      return append({ ...turn, said: [], recall: { ...turn.recall, variables: {} } });
+      return append({ ...turn, recall: { ...turn.recall, variables: {} } });
     });
   }
 
