@@ -8,7 +8,7 @@ export {
   type Trial,
 } from './breaker';
 export { readGoal, refusalOfGoal, runIdOf, type ReadGoal } from './goals';
-export { breachOfGrant, judge } from './gate/gate';
+export { breachOfGrant, rejectionOf } from './gate/gate';
 export type { Claim } from './gate/grounding';
 export { schemaOf } from './gate/rules';
 export {
@@ -43,16 +43,16 @@ export {
   type ExplainedQuestion,
   type ExplainedTask,
   type Explanation,
-} from './review/explain';
+} from './hindsight/explain';
 export {
   changesBetween,
   replay,
-  type Change,
   type Decided,
   type Difference,
   type Replay,
-} from './review/replay';
-export { trailOf, type LoggedAttempt, type Trail } from './review/trail';
+  type ValueChange,
+} from './hindsight/replay';
+export { trailOf, type LoggedAttempt, type Trail } from './hindsight/trail';
 export { nextDeadline } from './run/deadlines';
 export { decide, startRun, type LaterInput } from './run/decide';
 export { applyRecord } from './run/evolve';

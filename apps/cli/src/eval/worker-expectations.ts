@@ -9,11 +9,11 @@ import {
 } from '@reeve/contracts';
 import {
   denialOf,
-  judge,
   knownToolsOf,
-  type LoggedAttempt,
   matchesTool,
+  rejectionOf,
   suggest,
+  type LoggedAttempt,
 } from '@reeve/engine';
 import { formatCall } from '../views/wording';
 import { type Check, checked, differs, type Measure, mismatch, unmeasured } from './check';
@@ -60,7 +60,7 @@ function faultOfGate(team: Team, attempt: LoggedAttempt, tampering: Tampering): 
   const { output } = report.result;
   const forged = tampering.output && { ...(isObject(output) ? output : {}), ...tampering.output };
   const result = { ...report.result, ...tampering, output: forged ?? output };
-  return !judge(team, spec, assignment, { ...report, result }) && 'The gate would accept it.';
+  return !rejectionOf(team, spec, assignment, { ...report, result }) && 'The gate would accept it.';
 }
 
 function textsIn(value: unknown): string[] {

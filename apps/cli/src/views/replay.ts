@@ -1,5 +1,5 @@
 import { preview } from '@reeve/contracts';
-import type { Change, Difference, Replay } from '@reeve/engine';
+import type { Difference, Replay, ValueChange } from '@reeve/engine';
 import { dim, fields, indented, type Line, paragraphs, section, wrapped } from '../terminal/line';
 import { describeEvent } from './events';
 import { markOf } from './states';
@@ -9,7 +9,7 @@ const MOST_CHANGES = 10;
 
 export interface ReplayReport extends Replay {
   runId: string;
-  teamChanges: Change[];
+  teamChanges: ValueChange[];
 }
 
 function decisionOf(decision: Difference['was']): string {

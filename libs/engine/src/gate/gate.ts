@@ -52,7 +52,7 @@ const TESTS: [RejectionCode, Test][] = [
 ];
 
 /** The merge gate: why a result may not be merged, if there is a reason. */
-export function judge(
+export function rejectionOf(
   team: Team,
   spec: Step,
   assignment: Assignment,

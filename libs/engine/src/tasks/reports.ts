@@ -1,5 +1,5 @@
 import { preview, type EventOf, type Fault } from '@reeve/contracts';
-import { judge, type Refusal } from '../gate/gate';
+import { rejectionOf, type Refusal } from '../gate/gate';
 import { sendToJudge } from '../gate/judging';
 import type { Report } from '../journal';
 import type { Decision } from '../run/decision';
@@ -48,7 +48,7 @@ function passGate(
   { assignment }: Attempt,
   report: EventOf<'worker_result'>,
 ): void {
-  const rejection = judge(decision.team, task.spec, assignment, report);
+  const rejection = rejectionOf(decision.team, task.spec, assignment, report);
   if (!rejection && sendToJudge(decision, task, assignment, report)) return;
   giveVerdict(decision, task, rejection, report.fault);
 }

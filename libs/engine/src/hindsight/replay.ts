@@ -42,14 +42,14 @@ export interface Replay {
   difference: Difference | null;
 }
 
-export interface Change {
+export interface ValueChange {
   path: string;
   was: unknown;
   now: unknown;
 }
 
 /** Where two JSON values differ. A list of scalars counts as one value. */
-export function changesBetween(was: unknown, now: unknown, path: PropertyKey[] = []): Change[] {
+export function changesBetween(was: unknown, now: unknown, path: PropertyKey[] = []): ValueChange[] {
   if (canonical(was) === canonical(now)) return [];
   if (isObject(was) && isObject(now)) {
     const keys = [...new Set([...Object.keys(was), ...Object.keys(now)])];
