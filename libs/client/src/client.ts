@@ -59,7 +59,7 @@ import { EventFeed } from './event-feed';
 import { latestRuns, NO_PAGE, openQuestions, orElse } from './listings';
 import { askToPurge, notEnded } from './purge';
 import { QueuedGoals, type QueuedGoal } from './queued-goals';
-import { kindOfAnswerRefusal, kindOfTaskRefusal, refuseIf } from './refusals';
+import { refuseIf } from './refusals';
 import { roleStatuses } from './roles';
 import { RunReader } from './run-reader';
 import { Trees } from './trees';
@@ -279,9 +279,7 @@ export class Client {
     const answer = { ...given, value, answerId: given.answerId ?? randomUUID() };
     const { reader, run } = await this.#started(runId);
     const team = await this.#versions.team(run.start.teamVersion);
-    const refusal = (): string | undefined =>
-      refusalOfAnswer(team, run, answer, this.bus.clock.now());
-    refuseIf(refusal(), kindOfAnswerRefusal(run, questionId, this.bus.clock.now()));
+    refuseIf(refusalOfAnswer(team, run, answer, this.bus.clock.now()));
 
     await this.#command(
       { type: 'answer', runId, ...answer },
@@ -289,7 +287,7 @@ export class Client {
       () => !run.questions.has(questionId),
     );
     if (run.answers.get(questionId)?.answerId !== answer.answerId) {
-      refuseIf(refusal(), 'conflict');
+      refuseIf(refusalOfAnswer(team, run, answer, this.bus.clock.now()));
     }
     return runId;
   }
@@ -316,7 +314,7 @@ export class Client {
     { taskId, by }: { taskId?: string; by?: string } = {},
   ): Promise<void> {
     const { reader, run } = await this.#started(runId);
-    refuseIf(refusalOfCancel(run, taskId), kindOfTaskRefusal(run, taskId));
+    refuseIf(refusalOfCancel(run, taskId));
     await this.#command(
       { type: 'cancel', runId, taskId, by },
       reader,
@@ -324,7 +322,7 @@ export class Client {
     );
 
     const endedFirst = taskId === undefined && isFinal(run.status) && run.status !== 'cancelled';
-    if (endedFirst) refuseIf(refusalOfCancel(run, taskId), 'conflict');
+    if (endedFirst) refuseIf(refusalOfCancel(run, taskId));
   }
 
   /**
@@ -336,7 +334,7 @@ export class Client {
     { from, as = this.#newRunId() }: { from?: string; as?: string } = {},
   ): Promise<string> {
     const { run } = await this.#started(runId);
-    refuseIf(refusalOfRerun(run, from), kindOfTaskRefusal(run, from));
+    refuseIf(refusalOfRerun(run, from));
 
     await this.#command(
       { type: 'rerun', runId, as, from },

@@ -14,6 +14,12 @@ export class TooLargeError extends UsageError {
 /** The request is wrong; what it names does not exist; it comes at the wrong time; the bus cannot serve it. */
 export type RequestErrorKind = 'invalid' | 'unknown' | 'conflict' | 'unavailable';
 
+/** Why a run cannot take an answer, a cancel or a rerun. */
+export interface RequestRefusal {
+  kind: RequestErrorKind;
+  message: string;
+}
+
 /** Why a request to a team was not met. A front end chooses its status by the `kind`. */
 export class RequestError extends UsageError {
   override name = 'RequestError';

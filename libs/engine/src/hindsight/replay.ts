@@ -141,7 +141,7 @@ function refusedAnswer(
   at: number,
 ): Omit<Difference, 'at'> | undefined {
   const isOpen = input.type === 'answer' && run.questions.has(input.questionId);
-  const why = isOpen ? refusalOfAnswer(team, run, input, at) : undefined;
+  const why = isOpen ? refusalOfAnswer(team, run, input, at)?.message : undefined;
   return why === undefined ? undefined : { was: input, now: null, why };
 }
 

@@ -6,8 +6,9 @@ import { schedule } from '../tasks/schedule';
 import { limitsOf } from './budget';
 import { enforceDeadlines, nextDeadline } from './deadlines';
 import { Decision } from './decision';
+import { refusalOfCancel } from './refusals';
 import { newRun, oldestQuestionOf, placesTaken, type Run } from './state';
-import { applyCancel, beginStopping, finishStopping, refusalOfCancel } from './stopping';
+import { applyCancel, beginStopping, finishStopping } from './stopping';
 
 export type LaterInput = Exclude<RunInput, { type: 'goal' }>;
 

@@ -87,8 +87,8 @@ describe('a rerun', () => {
   });
 
   it('is refused for a run that has not ended, and from a task that it lacks', () => {
-    expect(refusalOfRerun(investigated().run, undefined)).toContain('has not ended');
-    expect(refusalOfRerun(completed().run, 'polcy')).toContain('Did you mean "policy"?');
+    expect(refusalOfRerun(investigated().run, undefined).message).toContain('has not ended');
+    expect(refusalOfRerun(completed().run, 'polcy').message).toContain('Did you mean "policy"?');
     expect(refusalOfRerun(completed().run, 'policy')).toBeUndefined();
   });
 });

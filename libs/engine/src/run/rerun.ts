@@ -1,6 +1,5 @@
 import {
   fingerprint,
-  isFinal,
   own,
   type Accepted,
   type Assignment,
@@ -10,7 +9,6 @@ import {
 } from '@reeve/contracts';
 import { rulesOf } from '../gate/rules';
 import { disputesMetBy } from '../tasks/disagreements';
-import { suggest } from '../values/problems';
 import { inDoubt } from './evolve-attempts';
 import type { Run, Task } from './state';
 
@@ -34,13 +32,6 @@ export function isReusable(team: Team, run: Run, task: Task, assignment: Assignm
   const earlier = run.inherited.results.get(task.id);
   if (!earlier || task.isFresh) return false;
   return earlier.basis === basisOf(team, task.spec, earlier.result.workerRole, assignment);
-}
-
-export function refusalOfRerun(run: Run, from: string | undefined): string | undefined {
-  if (!isFinal(run.status)) return `Run ${run.id} has not ended. Wait for it, or cancel it.`;
-  if (run.start.refusal !== undefined) return `Run ${run.id} never started. Submit its goal again.`;
-  if (from === undefined || run.tasks.has(from)) return undefined;
-  return `Run ${run.id} has no task "${from}". ${suggest(from, [...run.tasks.keys()])}`;
 }
 
 function acceptedOf(team: Team, run: Run, task: Task): Accepted | undefined {

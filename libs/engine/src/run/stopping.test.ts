@@ -64,12 +64,17 @@ describe('cancelling a task', () => {
   });
 
   it.each([
-    ['mial', 'Did you mean "mail"?'],
-    ['order', 'already ended: succeeded'],
-    ['pay', 'already stopping'],
-  ])('is refused for %s: %s', (taskId, words) => {
+    ['mial', 'Did you mean "mail"?', 'invalid'],
+    ['order', 'already ended: succeeded', 'conflict'],
+    ['pay', 'already stopping', 'conflict'],
+  ])('is refused for %s: %s', (taskId, words, kind) => {
     const run = given({ tasks }).reports('order').cancels('pay');
-    expect(refusalOfCancel(run.run, taskId)).toContain(words);
+    expect(refusalOfCancel(run.run, taskId)).toEqual({ kind, message: expect.stringContaining(words) });
     expect(run.tell({ type: 'cancel', taskId })).toEqual([]);
+  });
+
+  it('comes too late for a run that has ended, whichever task it names', () => {
+    const { run } = given({ tasks: [{ id: 'order' }] }).reports('order');
+    expect(refusalOfCancel(run, 'absent').kind).toBe('conflict');
   });
 });

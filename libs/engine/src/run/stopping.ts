@@ -1,8 +1,7 @@
-import { isFinal, type Ending, type EventOf } from '@reeve/contracts';
+import type { Ending, EventOf } from '@reeve/contracts';
 import { isTolerated } from '../tasks/failures';
-import { suggest } from '../values/problems';
 import type { Decision } from './decision';
-import { hasEnded, isPaused, taskOf, type Run, type Task } from './state';
+import { hasEnded, isPaused, taskOf, type Task } from './state';
 
 /** Ends a task now, or as soon as its journal is sealed if a worker may have it. */
 export function cancelTask(decision: Decision, task: Task, reason: string): void {
@@ -43,19 +42,6 @@ export function finishStopping(decision: Decision): void {
   const { status, stopReason, reason } = run.stopping;
   for (const task of run.tasks.values()) cancelTask(decision, task, reason ?? stopReason);
   decision.emit({ type: 'stop', status, stopReason, reason });
-}
-
-export function refusalOfCancel(run: Run, taskId: string | undefined): string | undefined {
-  if (isFinal(run.status)) return `Run ${run.id} has already ended: ${run.status}.`;
-  if (run.isWithdrawn) return `Run ${run.id} is already stopping.`;
-  if (taskId === undefined) return undefined;
-
-  const task = run.tasks.get(taskId);
-  if (!task) {
-    return `Run ${run.id} has no task "${taskId}". ${suggest(taskId, [...run.tasks.keys()])}`;
-  }
-  if (hasEnded(task)) return `Task ${taskId} has already ended: ${task.state}.`;
-  return task.attempt?.withdrawn ? `Task ${taskId} is already stopping.` : undefined;
 }
 
 export function applyCancel(decision: Decision, cancel: EventOf<'cancel'>): void {

@@ -1,4 +1,12 @@
-import { isFinal, type Answer, type EventOf, type Question, type Team } from '@reeve/contracts';
+import {
+  isFinal,
+  numberOfQuestion,
+  type Answer,
+  type EventOf,
+  type Question,
+  type RequestRefusal,
+  type Team,
+} from '@reeve/contracts';
 import { faultOfDuty } from '../gate/duties';
 import { rulesOf } from '../gate/rules';
 import type { Decision } from '../run/decision';
@@ -20,21 +28,36 @@ export function refusalOfAnswer(
   run: Run,
   answer: Answer,
   now: number,
-): string | undefined {
-  const { questionId: id, choice, value } = answer;
+): RequestRefusal | undefined {
+  const { questionId: id } = answer;
+  const question = run.questions.get(id)?.question;
+  if (!question) {
+    const wasAsked = numberOfQuestion(id) <= run.questionsAsked;
+    return { kind: wasAsked ? 'conflict' : 'unknown', message: whyNotOpen(run, id) };
+  }
+  if (now >= question.expiresAt) {
+    return { kind: 'conflict', message: `Question ${id} has expired.` };
+  }
+
+  const message = faultOfAnswer(team, run, question, answer);
+  return message === undefined ? undefined : { kind: 'invalid', message };
+}
+
+function whyNotOpen(run: Run, id: string): string {
   const earlier = run.answers.get(id);
   if (earlier) {
     return `Question ${id} was already answered "${earlier.choice}"${earlier.by ? ` by ${earlier.by}` : ''}.`;
   }
+  const state = isFinal(run.status) ? `its run has ended as ${run.status}` : 'nothing waits for it';
+  return `Question ${id} is not open: ${state}. "reeve inbox" lists the open ones.`;
+}
 
-  const question = run.questions.get(id)?.question;
-  if (!question) {
-    const state = isFinal(run.status)
-      ? `its run has ended as ${run.status}`
-      : 'nothing waits for it';
-    return `Question ${id} is not open: ${state}. "reeve inbox" lists the open ones.`;
-  }
-  if (now >= question.expiresAt) return `Question ${id} has expired.`;
+function faultOfAnswer(
+  team: Team,
+  run: Run,
+  question: Question,
+  { questionId: id, choice, value }: Answer,
+): string | undefined {
   if (!question.choices.includes(choice)) {
     return `"${choice}" is not a choice of ${id}. Choose from: ${question.choices.join(', ')}.`;
   }

@@ -123,11 +123,14 @@ describe('an escalation', () => {
     ['provide', {}, '--value'],
     ['provide', { value: { total: 80 } }, 'does not fit findings.v1'],
     ['skip', { value: 1 }, 'takes no value'],
-    ['skip', { questionId: 'run1.q9' }, 'is not open'],
-  ])('refuses %s %j', (choice, fields, words) => {
+    ['skip', { questionId: 'run1.q9' }, 'is not open', 'unknown'],
+  ])('refuses %s %j', (choice, fields, words, kind = 'invalid') => {
     const run = escalated();
     const answer = run.answerOf(choice, fields);
-    expect(refusalOfAnswer(run.team, run.run, answer, run.now)).toContain(words);
+    expect(refusalOfAnswer(run.team, run.run, answer, run.now)).toEqual({
+      kind,
+      message: expect.stringContaining(words),
+    });
     expect(run.tell(answer)).toEqual([]);
   });
 
@@ -136,7 +139,10 @@ describe('an escalation', () => {
     const late = run.answerOf('fail');
     run.when(run.answerOf('retry', { by: 'ops' }), late);
     expect(run.working).toEqual(['order']);
-    expect(refusalOfAnswer(run.team, run.run, late, run.now)).toContain('"retry" by ops');
+    expect(refusalOfAnswer(run.team, run.run, late, run.now)).toEqual({
+      kind: 'conflict',
+      message: expect.stringContaining('"retry" by ops'),
+    });
   });
 });
 

@@ -116,7 +116,7 @@ async function rerun(
       return refuse(`Run ${latest} is unknown: it has been purged, or is only just starting.`);
     }
     const refusal = refusalOfRerun(log.run, from);
-    if (refusal) return refuse(refusal);
+    if (refusal) return refuse(refusal.message);
     if (successor === undefined && (await successors.append(latest, 0, { runId })) === undefined) {
       continue;
     }

@@ -1,0 +1,34 @@
+// Why a run cannot be cancelled or rerun. Clients ask this too, before they send the command.
+import { isFinal, type RequestRefusal } from '@reeve/contracts';
+import { suggest } from '../values/problems';
+import { hasEnded, type Run } from './state';
+
+function conflict(message: string): RequestRefusal {
+  return { kind: 'conflict', message };
+}
+
+function unknownTask(run: Run, id: string): RequestRefusal {
+  const message = `Run ${run.id} has no task "${id}". ${suggest(id, [...run.tasks.keys()])}`;
+  return { kind: 'invalid', message };
+}
+
+export function refusalOfCancel(run: Run, taskId: string | undefined): RequestRefusal | undefined {
+  if (isFinal(run.status)) return conflict(`Run ${run.id} has already ended: ${run.status}.`);
+  if (run.isWithdrawn) return conflict(`Run ${run.id} is already stopping.`);
+  if (taskId === undefined) return undefined;
+
+  const task = run.tasks.get(taskId);
+  if (!task) return unknownTask(run, taskId);
+  if (hasEnded(task)) return conflict(`Task ${taskId} has already ended: ${task.state}.`);
+  return task.attempt?.withdrawn ? conflict(`Task ${taskId} is already stopping.`) : undefined;
+}
+
+export function refusalOfRerun(run: Run, from: string | undefined): RequestRefusal | undefined {
+  if (!isFinal(run.status)) {
+    return conflict(`Run ${run.id} has not ended. Wait for it, or cancel it.`);
+  }
+  if (run.start.refusal !== undefined) {
+    return conflict(`Run ${run.id} never started. Submit its goal again.`);
+  }
+  return from === undefined || run.tasks.has(from) ? undefined : unknownTask(run, from);
+}
