@@ -23,6 +23,12 @@ export function own<T>(record: Readonly<Record<string, T>>, key: string): T | un
   return Object.hasOwn(record, key) ? record[key] : undefined;
 }
 
+/** For what the log or the team check has shown to exist. */
+export function required<T>(value: T | undefined, what: string): T {
+  if (value === undefined) throw new Error(`Broken invariant: ${what} is missing.`);
+  return value;
+}
+
 /** JSON that is equal for equal values, whatever the order of their keys. */
 export function canonical(value: unknown): string {
   return stableStringify(value) ?? 'null';

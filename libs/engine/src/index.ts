@@ -59,7 +59,7 @@ export { applyRecord } from './run/evolve';
 export { outcomeOf, summaryOf } from './run/outcome';
 export { refusalOfCancel, refusalOfRerun } from './run/refusals';
 export { inheritanceOf } from './run/rerun';
-export { required, type Attempt, type Run, type Task } from './run/state';
+export type { Attempt, Run, Task } from './run/state';
 export { refusalOfAnswer } from './tasks/answers';
 export { checkGraph } from './tasks/check-graph';
 export { checkGoalTasks, checkTasks } from './tasks/check-tasks';

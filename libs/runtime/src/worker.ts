@@ -2,6 +2,7 @@ import { hostname } from 'node:os';
 import { Breakers, Versions, type Bus, type Delivery, type Settlement } from '@reeve/bus';
 import {
   own,
+  required,
   type Assignment,
   type JournalRecord,
   type LoadedTeam,
@@ -9,7 +10,7 @@ import {
   type Stop,
   type Team,
 } from '@reeve/contracts';
-import { failureOf, required } from '@reeve/engine';
+import { failureOf } from '@reeve/engine';
 import { runAttempt } from './attempt';
 import { Claim, FencedError } from './claim';
 import { Servers } from './mcp/servers';

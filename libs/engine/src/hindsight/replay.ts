@@ -5,6 +5,7 @@ import {
   messageOf,
   own,
   preview,
+  required,
   type EventOf,
   type RunEvent,
   type RunRecord,
@@ -15,7 +16,7 @@ import { z } from 'zod';
 import { refusalOfGoal } from '../goals';
 import { needsApproval } from '../grants';
 import { decide, startRun, type LaterInput } from '../run/decide';
-import { required, type Run } from '../run/state';
+import type { Run } from '../run/state';
 import { refusalOfAnswer } from '../tasks/answers';
 
 export type Decided = Pick<RunRecord, 'at' | 'events'>;

@@ -1,6 +1,13 @@
-import type { Account, Assignment, EventOf, Question, Step } from '@reeve/contracts';
+import {
+  required,
+  type Account,
+  type Assignment,
+  type EventOf,
+  type Question,
+  type Step,
+} from '@reeve/contracts';
 import { evolve } from '../run/evolve';
-import { EMPTY_ACCOUNT, newRun, required, taskOf, type Run } from '../run/state';
+import { EMPTY_ACCOUNT, newRun, taskOf, type Run } from '../run/state';
 import type { Decided } from './replay';
 
 /** All that the log says of one assignment. */

@@ -3,6 +3,7 @@ import {
   BlockResult,
   LIMITS,
   Move,
+  required,
   type Delegated,
   type DutyOf,
   type Ending,
@@ -10,7 +11,6 @@ import {
   type JsonObject,
   type PatternOf,
 } from '@reeve/contracts';
-import { required } from '../run/state';
 import { excerptOf } from '../values/text';
 import { Delegations } from './delegations';
 import { specialistsOf, withCaveats } from './findings';

@@ -1,6 +1,7 @@
 import {
   canonical,
   preview,
+  required,
   shorten,
   type Delegated,
   type Delegation,
@@ -8,7 +9,7 @@ import {
   type PatternOf,
   type Step,
 } from '@reeve/contracts';
-import { required, toolsWrittenBy, type Task } from '../run/state';
+import { toolsWrittenBy, type Task } from '../run/state';
 import { unwrapped } from '../values/text';
 import { specialistsOf } from './findings';
 import type { Flow, Steps } from './flow';

@@ -1,6 +1,7 @@
 import {
   COORDINATOR,
   HUMAN,
+  required,
   type Duty,
   type Ending,
   type Message,
@@ -10,7 +11,7 @@ import {
   type Warning,
 } from '@reeve/contracts';
 import type { Decision } from '../run/decision';
-import { required, type FlowState, type Run, type Task } from '../run/state';
+import type { FlowState, Run, Task } from '../run/state';
 
 /**
  * A pattern is a generator that reads as straight-line code. It yields when it must wait, and is never

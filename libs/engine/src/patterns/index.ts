@@ -1,6 +1,7 @@
+import { required } from '@reeve/contracts';
 import type { Decision } from '../run/decision';
 import { resultOf } from '../run/outcome';
-import { required, type FlowState } from '../run/state';
+import type { FlowState } from '../run/state';
 import { cancelTask } from '../run/stopping';
 import { failTask } from '../tasks/failures';
 import { debate, hybrid, pipeline, rounds } from './collaboration';

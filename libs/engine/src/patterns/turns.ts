@@ -1,5 +1,5 @@
-import type { Ending, Message, Step } from '@reeve/contracts';
-import { required, type Task } from '../run/state';
+import { required, type Ending, type Message, type Step } from '@reeve/contracts';
+import type { Task } from '../run/state';
 import { asText } from '../values/text';
 import { stepOf, type Conclusion, type Flow, type Steps } from './flow';
 

@@ -1,13 +1,14 @@
 import {
   own,
   questionId,
+  required,
   type Question,
   type Role,
   type RunEvent,
   type Team,
 } from '@reeve/contracts';
 import { evolve } from './evolve';
-import { required, type Run } from './state';
+import type { Run } from './state';
 
 /** The events of one append, in the making. Each takes effect at once, so the next can build on it. */
 export class Decision {

@@ -1,5 +1,6 @@
 import {
   fingerprint,
+  required,
   type Account,
   type Assignment,
   type EventOf,
@@ -7,7 +8,7 @@ import {
 } from '@reeve/contracts';
 import { addUsage, minus, NO_USAGE, roundCost, spendOf } from '../usage';
 import { closeAttempt, makeBusy, makeReady, makeWait } from './evolve-graph';
-import { EMPTY_ACCOUNT, required, taskOf, type Attempt, type Run, type Task } from './state';
+import { EMPTY_ACCOUNT, taskOf, type Attempt, type Run, type Task } from './state';
 
 /** Adds what an attempt may still spend to the run's reservations, or takes it out. */
 function reserve(run: Run, { assignment, account }: Attempt, sign: 1 | -1): void {

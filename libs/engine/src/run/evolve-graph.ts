@@ -1,11 +1,10 @@
-import { canonical, type EventOf } from '@reeve/contracts';
+import { canonical, required, type EventOf } from '@reeve/contracts';
 import { namesReadBy } from '../tasks/reads';
 import { valueAt } from '../values/paths';
 import {
   hasEnded,
   newFlow,
   newTask,
-  required,
   taskOf,
   type Dispute,
   type FlowState,

@@ -1,4 +1,4 @@
-import type { EventOf, RunEvent, RunRecord } from '@reeve/contracts';
+import { required, type EventOf, type RunEvent, type RunRecord } from '@reeve/contracts';
 import {
   openAttempt,
   recordProgress,
@@ -16,7 +16,7 @@ import {
   makeWait,
   startPattern,
 } from './evolve-graph';
-import { newRun, required, taskOf, type Run } from './state';
+import { newRun, taskOf, type Run } from './state';
 
 /** Applies one fact, without judging it again. It changes `run` in place: a copy would cost O(tasks). */
 export function evolve(run: Run, event: RunEvent, at: number): void {

@@ -1,31 +1,32 @@
-import type {
-  Accepted,
-  Account,
-  Answer,
-  Assignment,
-  Change,
-  Disagreement,
-  Ending,
-  EventOf,
-  Evidence,
-  Fault,
-  JsonObject,
-  Need,
-  Question,
-  Recall,
-  Rejection,
-  Resolution,
-  Ruling,
-  RunStatus,
-  Spend,
-  Step,
-  TaskState,
-  Usage,
-  Warning,
-  WorkerResult,
-  Write,
+import {
+  questionId,
+  required,
+  type Accepted,
+  type Account,
+  type Answer,
+  type Assignment,
+  type Change,
+  type Disagreement,
+  type Ending,
+  type EventOf,
+  type Evidence,
+  type Fault,
+  type JsonObject,
+  type Need,
+  type Question,
+  type Recall,
+  type Rejection,
+  type Resolution,
+  type Ruling,
+  type RunStatus,
+  type Spend,
+  type Step,
+  type TaskState,
+  type Usage,
+  type Warning,
+  type WorkerResult,
+  type Write,
 } from '@reeve/contracts';
-import { questionId } from '@reeve/contracts';
 import { NO_USAGE } from '../usage';
 import { AcceptedFiles, NOTHING_SEEN, type Sight } from '../workspace/accepted-files';
 import { RankedQueue } from './ranked-queue';
@@ -302,12 +303,6 @@ export function newTask(
     disputes: new Set(origin?.parent.disputes),
     isFresh: before !== undefined || (outer?.isFresh ?? false),
   };
-}
-
-/** For what the log or the team check has shown to exist. */
-export function required<T>(value: T | undefined, what: string): T {
-  if (value === undefined) throw new Error(`Broken invariant: ${what} is missing.`);
-  return value;
 }
 
 export function taskOf(run: Run, id: string): Task {

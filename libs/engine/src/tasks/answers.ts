@@ -1,6 +1,7 @@
 import {
   isFinal,
   numberOfQuestion,
+  required,
   type Answer,
   type EventOf,
   type Question,
@@ -10,7 +11,7 @@ import {
 import { faultOfDuty } from '../gate/duties';
 import { rulesOf } from '../gate/rules';
 import type { Decision } from '../run/decision';
-import { required, roleNameOf, taskOf, type Run, type Task } from '../run/state';
+import { roleNameOf, taskOf, type Run, type Task } from '../run/state';
 import { violationOf } from '../values/json-schema';
 import { refusalOfConflicts } from '../workspace/merging';
 import { choicesAmong } from './disagreements';

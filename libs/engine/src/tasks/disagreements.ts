@@ -2,13 +2,14 @@ import {
   canonical,
   fingerprint,
   preview,
+  required,
   type Disagreement,
   type MergePolicy,
   type Position,
   type Resolution,
 } from '@reeve/contracts';
 import type { Decision } from '../run/decision';
-import { required, roleNameOf, taskOf, type Dispute, type Run, type Task } from '../run/state';
+import { roleNameOf, taskOf, type Dispute, type Run, type Task } from '../run/state';
 import { valueAt, withValueAt } from '../values/paths';
 import { failTask } from './failures';
 

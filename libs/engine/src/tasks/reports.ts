@@ -1,9 +1,9 @@
-import { preview, type EventOf, type Fault } from '@reeve/contracts';
+import { preview, required, type EventOf, type Fault } from '@reeve/contracts';
 import { rejectionOf, type Refusal } from '../gate/gate';
 import { sendToJudge } from '../gate/judging';
 import type { Report } from '../journal';
 import type { Decision } from '../run/decision';
-import { required, taskOf, type Attempt, type Run, type Task } from '../run/state';
+import { taskOf, type Attempt, type Run, type Task } from '../run/state';
 import { cancelTask } from '../run/stopping';
 import { afterRejection, tryFallback } from './failures';
 import { mergeOf } from '../workspace/merging';

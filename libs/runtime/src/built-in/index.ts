@@ -1,5 +1,4 @@
-import { own, type BuiltInName, type DeclaredTool, type Tool } from '@reeve/contracts';
-import { required } from '@reeve/engine';
+import { own, required, type BuiltInName, type DeclaredTool, type Tool } from '@reeve/contracts';
 import type { Session } from '../session';
 import { BOARD_TOOLS } from './boards';
 import { COMMAND_TOOLS } from './command';

@@ -1,5 +1,4 @@
-import { own, type LoadedTeam, type Tool } from '@reeve/contracts';
-import { required } from '@reeve/engine';
+import { own, required, type LoadedTeam, type Tool } from '@reeve/contracts';
 import type { Caller, Server } from './server';
 
 /** A process's MCP servers. Nothing is started, and the SDK is not loaded, before one is asked for. */

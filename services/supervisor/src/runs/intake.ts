@@ -1,6 +1,13 @@
 import type { Delivery } from '@reeve/bus';
-import { messageOf, shorten, TooLargeError, type EventOf, type Team } from '@reeve/contracts';
-import { readGoal, refusalOfGoal, required, runIdOf, startRun } from '@reeve/engine';
+import {
+  messageOf,
+  required,
+  shorten,
+  TooLargeError,
+  type EventOf,
+  type Team,
+} from '@reeve/contracts';
+import { readGoal, refusalOfGoal, runIdOf, startRun } from '@reeve/engine';
 import type { Context, Source } from './context';
 import type { RunLog } from './run-log';
 import { Thread } from './thread';

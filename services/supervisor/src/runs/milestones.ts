@@ -1,5 +1,6 @@
 import {
   isFinal,
+  required,
   type Account,
   type Assignment,
   type EventOf,
@@ -8,7 +9,7 @@ import {
   type RunRecord,
   type Usage,
 } from '@reeve/contracts';
-import { addUsage, NO_USAGE, required, type Run } from '@reeve/engine';
+import { addUsage, NO_USAGE, type Run } from '@reeve/engine';
 
 /** What an operator would want to hear of a decision. Spans, metrics and logs all come from these. */
 export type Milestone =

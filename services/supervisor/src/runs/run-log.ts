@@ -1,13 +1,14 @@
 import type { Cursor } from '@reeve/bus';
 import {
   messageOf,
+  required,
   TooLargeError,
   type RunEvent,
   type RunRecord,
   type Stop,
   type Team,
 } from '@reeve/contracts';
-import { applyRecord, decide, required, type LaterInput, type Run } from '@reeve/engine';
+import { applyRecord, decide, type LaterInput, type Run } from '@reeve/engine';
 import { isSameMessage, type Context, type Source } from './context';
 import { Milestones, type Milestone } from './milestones';
 import { observe } from './observe';

@@ -6,11 +6,11 @@ import {
   isFinal,
   preview,
   RequestError,
+  required,
   type Outcome,
   type StoredTask,
   type StoredTree,
 } from '@reeve/contracts';
-import { required } from '@reeve/engine';
 import { requireAccess, type Caller } from '../http/api-tokens';
 import { draftOf, goalOf, isRoot, type Draft } from './draft';
 import type { ListParams } from './params';
