@@ -72,7 +72,7 @@ export const Assignment = z.object({
     callsMade: z.array(z.tuple([z.string(), z.int()])),
     rulings: z.array(Ruling),
     /** Writing tools that other tasks used, in work that this one may be doing over. */
-    toolsUsed: z.array(z.string()).optional(),
+    mayRepeat: z.array(z.string()).optional(),
   }),
 });
 export type Assignment = z.infer<typeof Assignment>;

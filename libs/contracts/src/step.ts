@@ -24,7 +24,7 @@ export const Step = TaskSpec.extend({
   /** The task whose result waits for this one's verdict. */
   judgeOf: z.string().optional(),
   /** Other tasks wrote with these for what may be the same work, so using one needs approval. */
-  toolsUsed: z.array(z.string()).optional(),
+  mayRepeat: z.array(z.string()).optional(),
   /** Its role gets no further attempt after the same result is rejected twice running. */
   mustProgress: z.boolean().optional(),
   /** The task whose result waits for this one to merge its files. */

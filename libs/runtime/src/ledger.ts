@@ -13,9 +13,9 @@ export class Ledger {
 
   constructor(private readonly session: Session) {
     const { journal, assignment } = session;
-    const { writes, callsMade, toolsUsed = [] } = assignment.handover;
+    const { writes, callsMade, mayRepeat = [] } = assignment.handover;
     this.#handedOn = new Map(writes.map((write) => [write.key, write]));
-    this.#toolsHandedOn = new Set([...writes.map(({ tool }) => tool), ...toolsUsed]);
+    this.#toolsHandedOn = new Set([...writes.map(({ tool }) => tool), ...mayRepeat]);
     this.#unrepeated = new Map(journal.writes);
     this.callsMade = new Map(callsMade);
     for (const [tool, calls] of journal.callsMade) this.count(tool, calls);

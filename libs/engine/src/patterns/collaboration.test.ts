@@ -282,7 +282,7 @@ describe('hybrid', () => {
     const run = meeting('hybrid', { members: ['payer'], discussionRounds: 0 })
       .says('payer', 'Paid.', { ...DONE, account: { writes: [writeOf('done')] } })
       .says('@vote.1.payer', 'Too little.', voting('revise'));
-    expect(run.assignment('payer.2').handover.toolsUsed).toEqual(['refunds.issue']);
+    expect(run.assignment('payer.2').handover.mayRepeat).toEqual(['refunds.issue']);
   });
 
   it('completes on the report alone without voting', () => {
@@ -358,5 +358,5 @@ it('makes a member ask before it repeats the write of a turn that reported failu
     .says('@route.1', 'Pay.', to('payer'))
     .says('payer', 'No receipt.', { ...status('failed'), account: { writes: [writeOf('done')] } })
     .says('@route.2', 'Again.', to('payer'));
-  expect(run.assignment('payer.2').handover.toolsUsed).toEqual(['refunds.issue']);
+  expect(run.assignment('payer.2').handover.mayRepeat).toEqual(['refunds.issue']);
 });

@@ -102,7 +102,7 @@ describe.each(Object.entries(MODES))('delegation by %s', (delegation, { delegate
 
   it('makes it ask before writing again, if it is asked for in other words', () => {
     const run = delegate(failedAfterPaying(), { ...PAY, objective: 'Try to pay it.' });
-    expect(run.assignment('payer.2').handover.toolsUsed).toEqual(['refunds.issue']);
+    expect(run.assignment('payer.2').handover.mayRepeat).toEqual(['refunds.issue']);
   });
 
   it('does accepted work again once another delegation has changed files', () => {

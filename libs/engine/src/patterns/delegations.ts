@@ -9,7 +9,8 @@ import {
   type PatternOf,
   type Step,
 } from '@reeve/contracts';
-import { toolsWrittenBy, type Task } from '../run/state';
+import { toolsWrittenBy } from '../run/repeats';
+import type { Task } from '../run/state';
 import { unwrapped } from '../values/text';
 import { specialistsOf } from './findings';
 import type { Flow, Steps } from './flow';
@@ -85,7 +86,7 @@ export class Delegations {
       inputs: variables && { variables },
       history: conversationOf(this.flow.team, this.flow.run, role, this.#turns.accepted),
       // New words may ask for the work that failed, and that may have written before it did.
-      toolsUsed: toolsWrittenBy(this.unmet),
+      mayRepeat: toolsWrittenBy(this.unmet),
       onFailure: 'continue',
     };
     // Asked for again in the same words, it is the same task, and so knows of its own writes.

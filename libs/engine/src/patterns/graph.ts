@@ -1,6 +1,7 @@
 // A graph of tasks, declared or planned: the agreement of its last tasks, its review and its rework.
 import { Review, type Ending, type PatternOf, type Step, type TaskSpec } from '@reeve/contracts';
-import { toolsWrittenBy, type Task } from '../run/state';
+import { toolsWrittenBy } from '../run/repeats';
+import type { Task } from '../run/state';
 import { disputesAmong } from '../tasks/disagreements';
 import { onceEach } from '../values/once-each';
 import { settledOutputOf } from './findings';
@@ -46,8 +47,8 @@ export function* settleGraph(
     if (culprit) return { tasks, ending: endingAt(culprit) };
     if (reviewer === undefined) return { tasks, ending: COMPLETED };
 
-    const toolsUsed = toolsWrittenBy(reviews);
-    const review = yield* flow.one({ ...reviewOf(flow, tasks, reviewer, round), toolsUsed });
+    const mayRepeat = toolsWrittenBy(reviews);
+    const review = yield* flow.one({ ...reviewOf(flow, tasks, reviewer, round), mayRepeat });
     reviews.push(review);
     if (review.state !== 'succeeded') return { tasks, ending: endingAt(review, 'invalid_review') };
     const { approved, findings } = Review.parse(review.output);

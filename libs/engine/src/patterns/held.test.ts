@@ -96,7 +96,7 @@ describe('a task that holds a pattern', () => {
     for (const round of [1, 2]) {
       reject(round);
       const { handover } = plan(`refund${round}`).assignment(`desk/refund${round}`);
-      expect(handover.toolsUsed).toEqual(['refunds.issue']);
+      expect(handover.mayRepeat).toEqual(['refunds.issue']);
       run.says(`desk/refund${round}`, 'It is paid.');
     }
   });
@@ -126,5 +126,5 @@ it('asks before the rework of a forEach repeats a write under another index', ()
     .says('pay[0]', 'Paid.', { account: { writes: [writeOf('done')] } })
     .reports('@review.1', { approved: false, findings: [{ task: 'list', problem: 'And A-1.' }] })
     .reports('list', { orders: ['A-1', 'B-2'] });
-  expect(run.assignment('pay[1]').handover.toolsUsed).toEqual(['refunds.issue']);
+  expect(run.assignment('pay[1]').handover.mayRepeat).toEqual(['refunds.issue']);
 });

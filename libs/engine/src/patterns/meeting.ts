@@ -7,7 +7,8 @@ import {
   type Message,
   type Step,
 } from '@reeve/contracts';
-import { toolsWrittenBy, type Task } from '../run/state';
+import { toolsWrittenBy } from '../run/repeats';
+import type { Task } from '../run/state';
 import { asText } from '../values/text';
 import { specialistsOf } from './findings';
 import {
@@ -72,8 +73,8 @@ export class Meeting {
   /** A turn with the member's tools. `reported` is the ending that the member itself calls for. */
   *work(member: string, fields?: Partial<Step>): Steps<{ setback?: Ending; reported?: Ending }> {
     const duty = yield* this.#duty({ signal: 'status', hint: this.#hint });
-    const toolsUsed = toolsWrittenBy(this.#doubted);
-    const task = yield* this.#turns.take(member, { ...OWN_HISTORY, ...fields, duty, toolsUsed });
+    const mayRepeat = toolsWrittenBy(this.#doubted);
+    const task = yield* this.#turns.take(member, { ...OWN_HISTORY, ...fields, duty, mayRepeat });
     this.#lastWorker = member;
     if (task.state !== 'succeeded') {
       this.#doubted.add(task);

@@ -283,5 +283,5 @@ it('makes a role ask before it repeats the write of a visit that failed', () => 
     .says('@route.1', 'payer')
     .fails('payer', 'It broke.', { account: { writes: [writeOf('done')] } })
     .says('@route.2', 'payer');
-  expect(run.assignment('payer.2').handover.toolsUsed).toEqual(['refunds.issue']);
+  expect(run.assignment('payer.2').handover.mayRepeat).toEqual(['refunds.issue']);
 });

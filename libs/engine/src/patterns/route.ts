@@ -10,7 +10,8 @@ import {
   type Step,
 } from '@reeve/contracts';
 import { roleOf } from '../run/decision';
-import { toolsWrittenBy, type Task } from '../run/state';
+import { toolsWrittenBy } from '../run/repeats';
+import type { Task } from '../run/state';
 import { excerptOf, unwrapped } from '../values/text';
 import {
   COMPLETED,
@@ -102,7 +103,7 @@ class Router {
     const task = yield* this.#turns.take(role, {
       inputs: { sections: this.#sections(labels) },
       // A visit that failed may have written before it did.
-      toolsUsed: toolsWrittenBy(this.#turns.taken.filter(({ state }) => state !== 'succeeded')),
+      mayRepeat: toolsWrittenBy(this.#turns.taken.filter(({ state }) => state !== 'succeeded')),
     });
     if (task.state === 'succeeded') this.#slots.set(slot, unwrapped(task.output));
     return task;

@@ -1,7 +1,8 @@
 import { formatMs, isFinal } from '@reeve/contracts';
 import type { Decision } from './decision';
-import { oldestQuestionOf, type Run } from './state';
+import type { Run } from './state';
 import { beginStopping } from './stopping';
+import { oldestQuestionOf } from './waiting';
 
 function timeLimitOf(run: Run): number {
   return run.startedAt + run.queuedMs + run.waitedMs + run.limits.timeMs;

@@ -7,8 +7,9 @@ import { limitsOf } from './budget';
 import { enforceDeadlines, nextDeadline } from './deadlines';
 import { Decision } from './decision';
 import { refusalOfCancel } from './refusals';
-import { newRun, oldestQuestionOf, placesTaken, type Run } from './state';
+import { newRun, type Run } from './state';
 import { applyCancel, beginStopping, finishStopping } from './stopping';
+import { oldestQuestionOf, placesTaken } from './waiting';
 
 export type LaterInput = Exclude<RunInput, { type: 'goal' }>;
 

@@ -1,10 +1,11 @@
 import { canonical, required, type EventOf } from '@reeve/contracts';
 import { namesReadBy } from '../tasks/reads';
 import { valueAt } from '../values/paths';
+import { newTask } from './new-task';
+import { carriedToItems } from './repeats';
 import {
   hasEnded,
   newFlow,
-  newTask,
   taskOf,
   type Dispute,
   type FlowState,
@@ -48,6 +49,7 @@ function countUnfinished(run: Run, task: Task, change: 1 | -1): void {
 
 function enter(run: Run, task: Task): void {
   run.tasks.set(task.id, task);
+  run.inherited.writes.noteReuse(task.id, false);
   countUnfinished(run, task, 1);
   if (task.awaiting === 0) makeReady(run, task);
 }
@@ -117,17 +119,8 @@ export function startPattern(
   run.idle.add(holder.inner);
 }
 
-/** In a rerun whose list was made afresh, an item that wrote before may now have another index. */
-function toolsOfEarlierItems({ inherited }: Run, parent: Task): Set<string> {
-  const earlier = parent.isFresh ? [...inherited.writes] : [];
-  const ofItems = earlier.filter(([id]) => id.startsWith(`${parent.id}[`));
-  return new Set(ofItems.flatMap(([, writes]) => writes.map(({ tool }) => tool)));
-}
-
 export function expandTask(run: Run, parent: Task, items: unknown[]): void {
-  parent.toolsUsedBefore = [
-    ...new Set([...parent.toolsUsedBefore, ...toolsOfEarlierItems(run, parent)]),
-  ];
+  parent.mayRepeat = carriedToItems(run, parent);
   parent.children = items.map((item, index) =>
     newTask(run, parent.flow, `${parent.id}[${index}]`, parent.spec, { parent, item }),
   );

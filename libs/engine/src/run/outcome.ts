@@ -10,7 +10,7 @@ import {
 } from '@reeve/contracts';
 import { disagreementOf, outputAsSettled } from '../tasks/disagreements';
 import { textOf } from '../values/text';
-import { hasEnded, roleNameOf, taskOf, type Run, type Task } from './state';
+import { hasEnded, outerOf, roleNameOf, taskOf, type Run, type Task } from './state';
 
 const SUMMARY_GOAL_LENGTH = 200;
 
@@ -35,7 +35,7 @@ function taskOutcomeOf(task: Task): TaskOutcome {
     traceId: result?.traceId,
     reason: task.reason,
     errors: [...(result?.errors ?? []), ...doubts],
-    parent: (task.origin?.parent ?? task.flow.holder)?.id ?? task.spec.parent,
+    parent: outerOf(task)?.id ?? task.spec.parent,
     rejections: [...task.rejections],
     deniedTools: [...task.deniedTools],
     writes: writes.length > 0 ? writes : undefined,
@@ -72,7 +72,7 @@ function isListed({ spec, state, rejections }: Task): boolean {
 function tasksOf(run: Run): Task[] {
   const parts = new Map<string | undefined, Task[]>();
   for (const task of run.tasks.values()) {
-    const outer = (task.origin?.parent ?? task.flow.holder)?.id;
+    const outer = outerOf(task)?.id;
     const siblings = parts.get(outer) ?? [];
     siblings.push(task);
     parts.set(outer, siblings);

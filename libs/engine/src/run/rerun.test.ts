@@ -1,6 +1,7 @@
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, vi } from 'vitest';
 import { refusalOfRerun } from '..';
 import { given, teamOf, writeOf } from '../test/history';
+import { led } from '../test/led-history';
 
 const tasks = [
   { id: 'order' },
@@ -30,7 +31,7 @@ describe('a rerun', () => {
       .reports('pay[0]', {}, { account: { writes: [write] } })
       .rerun({ from: 'list' })
       .reports('list', { orders: ['B', 'A'] });
-    expect(again.assignment('pay[1]').handover.toolsUsed).toEqual([write.tool]);
+    expect(again.assignment('pay[1]').handover.mayRepeat).toEqual([write.tool]);
   });
 
   it('from a task does that again and all after it, even if it says the same', () => {
@@ -90,5 +91,47 @@ describe('a rerun', () => {
     expect(refusalOfRerun(investigated().run, undefined).message).toContain('has not ended');
     expect(refusalOfRerun(completed().run, 'polcy').message).toContain('Did you mean "policy"?');
     expect(refusalOfRerun(completed().run, 'policy')).toBeUndefined();
+  });
+});
+
+describe('a rerun of planned work that wrote', () => {
+  const wrote = { account: { writes: [writeOf('done')] } };
+  const step = (id, dependsOn = []) => ({ id, role: 'payer', objective: 'Pay.', dependsOn });
+  const paid = (pattern = {}) =>
+    led({ pattern: { type: 'plan', ...pattern } })
+      .reports('@plan', { tasks: [step('pay'), step('mail', ['pay'])] })
+      .reports('pay', {}, wrote)
+      .reports('mail');
+
+  it('asks before a write, if the plan may have renamed that work', () => {
+    const again = paid()
+      .rerun({ from: '@plan' })
+      .reports('@plan', { tasks: [step('refund')] });
+    expect(again.assignment('refund').handover.mayRepeat).toEqual(['refunds.issue']);
+  });
+
+  it('does not ask while that work is reused, and does once it is reworked', () => {
+    const run = paid({ review: 'critic' }).reports('@review.1', { approved: true });
+    const again = run.rerun({ from: 'mail' });
+    expect(again.assignment('mail').handover.mayRepeat).toBeUndefined();
+
+    const findings = [{ task: 'pay', problem: 'Too little.' }];
+    again.reports('mail').reports('@review.1', { approved: false, findings }).reports('pay');
+    expect(again.assignment('mail').handover.mayRepeat).toEqual(['refunds.issue']);
+  });
+
+  it('looks at no more tasks in a step for there being more', () => {
+    function lookupsAmong(count) {
+      const ids = Array.from({ length: count }, (_, index) => `pay${index}`);
+      const plan = { tasks: ids.map((id) => step(id)) };
+      const run = led({ pattern: { type: 'plan', strategy: 'sequential' } }).reports('@plan', plan);
+      for (const id of ids) run.reports(id, {}, wrote);
+
+      const again = run.rerun({ from: 'pay0' });
+      const lookups = vi.spyOn(again.run.tasks, 'get');
+      again.reports('pay0');
+      return lookups.mock.calls.length;
+    }
+    expect(lookupsAmong(30)).toBe(lookupsAmong(3));
   });
 });

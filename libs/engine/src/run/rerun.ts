@@ -10,7 +10,7 @@ import {
 import { rulesOf } from '../gate/rules';
 import { disputesMetBy } from '../tasks/disagreements';
 import { inDoubt } from './evolve-attempts';
-import type { Run, Task } from './state';
+import { outerOf, type Run, type Task } from './state';
 
 /** Everything that a result was made from and judged by. */
 function basisOf(team: Team, spec: Step, roleName: string, assignment: Assignment): string {
@@ -52,25 +52,15 @@ function acceptedOf(team: Team, run: Run, task: Task): Accepted | undefined {
 }
 
 function isWithin(task: Task, id: string | undefined): boolean {
-  const outer = task.origin?.parent ?? task.flow.holder;
+  const outer = outerOf(task);
   return task.id === id || (outer !== undefined && isWithin(outer, id));
-}
-
-/**
- * A model may give the same work another id in a rerun, and that task would not know of the writes
- * made under the old one. These are the tools of all such writes whose task has not been reused.
- */
-export function toolsOfUnreusedWrites(run: Run, task: Task): string[] {
-  if (!task.spec.isLiteral || run.inherited.writes.size === 0) return [];
-  const writes = [...run.inherited.writes].filter(([id]) => !run.tasks.get(id)?.reused);
-  return [...new Set(writes.flatMap(([, made]) => made.map(({ tool }) => tool)))];
 }
 
 /** What a rerun takes over: every write, and the results apart from that of the task named `from`. */
 export function inheritanceOf(team: Team, run: Run, from: string | undefined): Inheritance {
   const results: Inheritance['results'] = [];
   // Writes outlast a run that never reached their task.
-  const writes = new Map(run.inherited.writes);
+  const writes = new Map(run.inherited.writes.byTask);
   for (const task of run.tasks.values()) {
     const accepted = isWithin(task, from) ? undefined : acceptedOf(team, run, task);
     if (accepted) results.push([task.id, accepted]);

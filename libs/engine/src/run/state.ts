@@ -1,5 +1,4 @@
 import {
-  questionId,
   required,
   type Accepted,
   type Account,
@@ -29,6 +28,7 @@ import {
 } from '@reeve/contracts';
 import { NO_USAGE } from '../usage';
 import { AcceptedFiles, NOTHING_SEEN, type Sight } from '../workspace/accepted-files';
+import { InheritedWrites } from './inherited-writes';
 import { RankedQueue } from './ranked-queue';
 
 /** One assignment, from when it is sent until its result. It may be suspended on the way. */
@@ -111,8 +111,8 @@ export interface Task {
   isStuck?: boolean;
   readonly deniedTools: Set<string>;
   readonly writes: Map<string, Write>;
-  /** Before a rework, the steps or items of this task, or of the one around it, wrote with these. */
-  toolsUsedBefore: readonly string[];
+  /** Before a rework or a fresh list, the parts of this task, or of one around it, wrote with these. */
+  mayRepeat: readonly string[];
   readonly callsMade: Map<string, number>;
   rulings: Ruling[];
   questionId?: string;
@@ -147,7 +147,7 @@ export interface Run {
   readonly startedAt: number;
   readonly inherited: {
     results: Map<string, Accepted>;
-    writes: Map<string, Write[]>;
+    writes: InheritedWrites;
     resolutions: Map<string, Resolution>;
   };
   updatedAt: number;
@@ -213,7 +213,7 @@ export function newRun(start: EventOf<'goal'>, at: number): Run {
     startedAt: at,
     inherited: {
       results: new Map(start.inheritance?.results),
-      writes: new Map(start.inheritance?.writes),
+      writes: new InheritedWrites(start.inheritance?.writes),
       resolutions: new Map(start.inheritance?.resolutions),
     },
     updatedAt: at,
@@ -244,67 +244,6 @@ export function newRun(start: EventOf<'goal'>, at: number): Run {
   };
 }
 
-/** The tools that these tasks, their steps and their items have written with. */
-export function toolsWrittenBy(tasks: Iterable<Task>): string[] {
-  const tools = [...tasks].flatMap((task) => [
-    ...[...task.writes.values()].map(({ tool }) => tool),
-    ...toolsWrittenWithin(task),
-  ]);
-  return [...new Set(tools)];
-}
-
-function toolsWrittenWithin({ children, inner, toolsUsedBefore }: Task): string[] {
-  const parts = children ?? inner?.tasks.values() ?? [];
-  return [...new Set([...toolsUsedBefore, ...toolsWrittenBy(parts)])];
-}
-
-/** Rework is a new task under the old id, which takes over all that the old one did to the world. */
-export function newTask(
-  run: Run,
-  flow: FlowState,
-  id: string,
-  spec: Step,
-  origin?: Task['origin'],
-): Task {
-  const before = run.tasks.get(id);
-  const outer = origin?.parent ?? flow.holder;
-  const usedAround = outer?.toolsUsedBefore ?? [];
-  const rejections = [...(before?.rejections ?? [])];
-  if (before && spec.feedback !== undefined) {
-    rejections.push({ attempt: before.attempts, code: 'criteria', message: spec.feedback });
-  }
-  return {
-    id,
-    spec,
-    flow,
-    dependencies: [],
-    // A judge or a merge hands its sight on to the task that waits for it, which has seen no more.
-    sight: (spec.judgeOf ?? spec.mergesFilesOf) ? NOTHING_SEEN : (origin?.parent ?? flow).sight,
-    isRework: before !== undefined,
-    origin,
-    dependents: [],
-    openDependents: 0,
-    awaiting: 0,
-    state: 'pending',
-    roles: [spec.role],
-    attempts: before?.attempts ?? 0,
-    attemptsInRole: 0,
-    rejections,
-    deniedTools: new Set(before?.deniedTools),
-    writes: new Map(
-      before?.writes ?? run.inherited.writes.get(id)?.map((write) => [write.key, write]),
-    ),
-    // The same work may now come under another id, which has no writes to take over.
-    toolsUsedBefore: before
-      ? [...new Set([...usedAround, ...toolsWrittenWithin(before)])]
-      : usedAround,
-    callsMade: new Map(before?.callsMade),
-    rulings: [...(before?.rulings ?? [])],
-    disputes: new Set(origin?.parent.disputes),
-    isFresh: before !== undefined || (outer?.isFresh ?? false),
-  };
-}
-
 export function taskOf(run: Run, id: string): Task {
   return required(run.tasks.get(id), `task ${id} of run ${run.id}`);
 }
@@ -317,21 +256,7 @@ export function hasEnded({ state }: Task): boolean {
   return state !== 'pending' && state !== 'in_progress' && state !== 'waiting';
 }
 
-export function isPaused({ paused }: Run, task: Task): boolean {
-  return paused.budget.has(task) || paused.breaker.has(task);
-}
-
-/** The attempts that count against `maxParallel`. A paused one keeps its place. */
-export function placesTaken({ dispatched, paused }: Run): number {
-  return dispatched.size + paused.budget.size + paused.breaker.size;
-}
-
-/** Counts on from the last one found: a map's own first entry lies behind all those deleted. */
-export function oldestQuestionOf(run: Run): Question | undefined {
-  while (run.questionsPassed < run.questionsAsked) {
-    const open = run.questions.get(questionId(run.id, run.questionsPassed + 1));
-    if (open) return open.question;
-    run.questionsPassed += 1;
-  }
-  return undefined;
+/** The `forEach` task that it is an item of, or else the task that holds its pattern. */
+export function outerOf({ origin, flow }: Pick<Task, 'origin' | 'flow'>): Task | undefined {
+  return origin?.parent ?? flow.holder;
 }

@@ -1,7 +1,8 @@
 import type { Ending, EventOf } from '@reeve/contracts';
 import { isTolerated } from '../tasks/failures';
 import type { Decision } from './decision';
-import { hasEnded, isPaused, taskOf, type Task } from './state';
+import { hasEnded, taskOf, type Task } from './state';
+import { isPaused } from './waiting';
 
 /** Ends a task now, or as soon as its journal is sealed if a worker may have it. */
 export function cancelTask(decision: Decision, task: Task, reason: string): void {

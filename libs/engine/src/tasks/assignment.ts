@@ -17,7 +17,7 @@ import { conversationOf, converses } from '../patterns/thread';
 import { referencesOf } from '../patterns/transcript';
 import { allowanceFor } from '../run/budget';
 import { roleOf } from '../run/decision';
-import { toolsOfUnreusedWrites } from '../run/rerun';
+import { toolsThatMayRepeat } from '../run/repeats';
 import { roleNameOf, type Run, type Task } from '../run/state';
 import { expandMatcher } from '../values/matchers';
 import { onceEach } from '../values/once-each';
@@ -93,11 +93,7 @@ export function assignmentOf(team: Team, run: Run, task: Task, scope: JsonObject
   const rules = rulesOf(team, spec, workerRole);
   const { inputs, seen } = contextOf(task, scope);
   const grants = grantsOf(spec, scope);
-  const toolsUsed = [
-    ...(spec.toolsUsed ?? []),
-    ...task.toolsUsedBefore,
-    ...toolsOfUnreusedWrites(run, task),
-  ];
+  const mayRepeat = toolsThatMayRepeat(run, task);
   const usesModel =
     role.prompt !== undefined &&
     (spec.tool ?? spec.handler) === undefined &&
@@ -149,7 +145,7 @@ export function assignmentOf(team: Team, run: Run, task: Task, scope: JsonObject
       writes: [...task.writes.values()],
       callsMade: [...task.callsMade],
       rulings: [...task.rulings],
-      toolsUsed: toolsUsed.length > 0 ? toolsUsed : undefined,
+      mayRepeat: mayRepeat.length > 0 ? mayRepeat : undefined,
     },
   };
 }

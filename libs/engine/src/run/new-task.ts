@@ -1,0 +1,47 @@
+import type { Step } from '@reeve/contracts';
+import { NOTHING_SEEN } from '../workspace/accepted-files';
+import { carriedOver } from './repeats';
+import { outerOf, type FlowState, type Run, type Task } from './state';
+
+/** Rework is a new task under the old id, which takes over all that the old one did to the world. */
+export function newTask(
+  run: Run,
+  flow: FlowState,
+  id: string,
+  spec: Step,
+  origin?: Task['origin'],
+): Task {
+  const before = run.tasks.get(id);
+  const outer = outerOf({ origin, flow });
+  const rejections = [...(before?.rejections ?? [])];
+  if (before && spec.feedback !== undefined) {
+    rejections.push({ attempt: before.attempts, code: 'criteria', message: spec.feedback });
+  }
+  return {
+    id,
+    spec,
+    flow,
+    dependencies: [],
+    // A judge or a merge hands its sight on to the task that waits for it, which has seen no more.
+    sight: (spec.judgeOf ?? spec.mergesFilesOf) ? NOTHING_SEEN : (origin?.parent ?? flow).sight,
+    isRework: before !== undefined,
+    origin,
+    dependents: [],
+    openDependents: 0,
+    awaiting: 0,
+    state: 'pending',
+    roles: [spec.role],
+    attempts: before?.attempts ?? 0,
+    attemptsInRole: 0,
+    rejections,
+    deniedTools: new Set(before?.deniedTools),
+    writes: new Map(
+      before?.writes ?? run.inherited.writes.byTask.get(id)?.map((write) => [write.key, write]),
+    ),
+    mayRepeat: carriedOver(before, outer),
+    callsMade: new Map(before?.callsMade),
+    rulings: [...(before?.rulings ?? [])],
+    disputes: new Set(origin?.parent.disputes),
+    isFresh: before !== undefined || (outer?.isFresh ?? false),
+  };
+}
