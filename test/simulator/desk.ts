@@ -50,6 +50,9 @@ const team = Team.parse({
   owner: 'desk',
   builtInTools: [],
   toolNames: ['book', 'orders.get', 'pay', 'wipe'],
+  writingTools: ['book', 'pay', 'wipe'],
+  serverNames: [],
+  handlerNames: [],
   checkNames: [],
   modelNames: ['default'],
 });

@@ -27,6 +27,9 @@ const team = Team.parse({
   historyTokens: 30,
   toolNames: ['pay', 'wipe'],
   writingTools: ['pay', 'wipe'],
+  builtInTools: [],
+  serverNames: [],
+  handlerNames: [],
   checkNames: [],
   modelNames: ['default'],
 });

@@ -209,12 +209,12 @@ export const Team = TeamFile.omit({
   roles: z.record(Name, Role),
   toolNames: z.array(z.string()),
   /** Those whose effect is not `read`. */
-  writingTools: z.array(z.string()).default([]),
+  writingTools: z.array(z.string()),
   /** Those that no module defines. */
-  builtInTools: z.array(z.string()).default([]),
+  builtInTools: z.array(z.string()),
   /** The MCP servers. Only a worker learns their tools, so `toolNames` has none of them. */
-  serverNames: z.array(z.string()).default([]),
-  handlerNames: z.array(z.string()).default([]),
+  serverNames: z.array(z.string()),
+  handlerNames: z.array(z.string()),
   historyTokens: Coordinator.shape.historyTokens,
   checkNames: z.array(z.string()),
   modelNames: z.array(z.string()),
