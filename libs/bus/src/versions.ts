@@ -1,8 +1,14 @@
-import { UsageError, type Activation, type Logger, type Stop, type Team } from '@reeve/contracts';
+import {
+  keyOutsideRuns,
+  UsageError,
+  type Activation,
+  type Logger,
+  type Stop,
+  type Team,
+} from '@reeve/contracts';
 import type { Bus } from './bus';
 
-/** No run can have this id, so none that is purged takes a large version's blobs with it. */
-const KEY = '=team';
+const KEY = keyOutsideRuns('team');
 
 /** The team's log of activations: which versions there have been, and which one new runs use. */
 export class Versions {

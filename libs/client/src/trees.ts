@@ -1,6 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import type { Bus, Entry } from '@reeve/bus';
-import { fingerprint, toMs, type StoredTask, type StoredTree } from '@reeve/contracts';
+import {
+  fingerprint,
+  keyOutsideRuns,
+  toMs,
+  type StoredTask,
+  type StoredTree,
+} from '@reeve/contracts';
 import { entriesBefore } from './backwards';
 
 const LINKS_AT_ONCE = 64;
@@ -28,8 +34,7 @@ export class Trees {
     digest: string,
     written: (Omit<StoredTask, 'id'> & { id?: string })[],
   ): Promise<Entry<StoredTree>> {
-    // No run can have this id, so none that is purged takes the tree's blobs with it.
-    const key = `=${randomUUID()}`;
+    const key = keyOutsideRuns(randomUUID());
     const tasks = await inBatches(written, async (task) => ({
       ...task,
       id: await this.#link(key, task.id),

@@ -132,3 +132,8 @@ export function channelsOf(team: string): Channels {
 export function journalKey({ runId, number }: Pick<Assignment, 'runId' | 'number'>): string {
   return `${runId}.${number}`;
 }
+
+/** No run can have such an id, so no purge takes what is stored under it, blobs included. */
+export function keyOutsideRuns(name: string): string {
+  return `=${name}`;
+}

@@ -3,6 +3,7 @@ import type { Log } from '@reeve/bus';
 import {
   fingerprint,
   formatBytes,
+  keyOutsideRuns,
   LIMITS,
   type Board,
   type Note,
@@ -11,8 +12,7 @@ import {
 import type { Session } from '../session';
 import type { Family } from './family';
 
-/** No run can have this id, so no purge reaches what is stored under it. */
-const MEMORY_KEY = '=team';
+const MEMORY_KEY = keyOutsideRuns('team');
 const CHANGES_KEPT = 1000;
 const EMPTY: Board = { notes: [], changes: [] };
 

@@ -1,5 +1,12 @@
 import { Client, ProtocolError, SdkHttpError, type Transport } from '@modelcontextprotocol/client';
-import { formatBytes, LIMITS, messageOf, type JsonObject, type McpServer } from '@reeve/contracts';
+import {
+  formatBytes,
+  LIMITS,
+  LONGEST_TIMER_MS,
+  messageOf,
+  type JsonObject,
+  type McpServer,
+} from '@reeve/contracts';
 import { z } from 'zod';
 import type { Secrets } from '../built-in/secrets';
 import { LostCallError, UnsentError } from './errors';
@@ -8,8 +15,6 @@ import type { Link } from './link';
 import { listTools, type Listed } from './listing';
 import { ProcessTransport } from './stdio';
 
-/** The SDK gives up after a minute unless told otherwise, and Node runs a longer timer at once. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 /** How a server that speaks only legacy SSE turns down streamable HTTP. */
 const NOT_STREAMABLE = [400, 404, 405];
 
@@ -149,6 +154,7 @@ export class Connection implements Link {
     this.#client.setNotificationHandler('notifications/tools/list_changed', () => {
       this.#listing = undefined;
     });
+    // The SDK gives up after a minute unless told otherwise.
     return this.#client.connect(transport, { timeout: LONGEST_TIMER_MS });
   }
 }

@@ -1,8 +1,7 @@
-import { isObject, toMs, type NamedModel } from '@reeve/contracts';
+import { isObject, LONGEST_TIMER_MS, toMs, type NamedModel } from '@reeve/contracts';
 import OpenAI, { type APIError } from 'openai';
 
 const OPENAI_URL = 'https://api.openai.com/v1';
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** The `openai` client, without its assumption that the server is OpenAI's. */
 export class HttpClient extends OpenAI {

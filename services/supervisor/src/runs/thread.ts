@@ -1,17 +1,22 @@
 import type { Bus } from '@reeve/bus';
-import { TooLargeError, type Recall, type Team, type ThreadTurn } from '@reeve/contracts';
+import {
+  keyOutsideRuns,
+  TooLargeError,
+  type Recall,
+  type Team,
+  type ThreadTurn,
+} from '@reeve/contracts';
 import { NO_RECALL, turnOf, type Run } from '@reeve/engine';
 
 /** Lets a thread's runs go one at a time, and keeps what each leaves. Every step may be repeated. */
 export class Thread {
-  /** Apart from every run's id, since it also names the owner of large values. */
   readonly #key: string;
 
   constructor(
     private readonly bus: Bus,
     private readonly id: string,
   ) {
-    this.#key = `=thread-${id}`;
+    this.#key = keyOutsideRuns(`thread-${id}`);
   }
 
   async join(runId: string): Promise<void> {
