@@ -9,50 +9,7 @@ import {
   type ToolCall,
 } from '@reeve/contracts';
 import { mismatchOf, verdictsOf } from './values/matchers';
-
-function matchesPattern(pattern: string, name: string): boolean {
-  if (!pattern.includes('*')) return pattern === name;
-  const [head = '', ...parts] = pattern.split('*');
-  const tail = parts.pop() ?? '';
-  if (!name.startsWith(head)) return false;
-
-  let position = head.length;
-  for (const part of parts) {
-    const found = name.indexOf(part, position);
-    if (found < 0) return false;
-    position = found + part.length;
-  }
-  return name.slice(position).endsWith(tail);
-}
-
-export function matchesTool(patterns: readonly string[], name: string): boolean {
-  return patterns.some((pattern) => matchesPattern(pattern, name));
-}
-
-/** Whether some name fits both patterns. */
-function overlap(a: string, b: string): boolean {
-  if (!a.includes('*') || !b.includes('*')) return matchesPattern(a, b) || matchesPattern(b, a);
-
-  const head = Math.min(a.indexOf('*'), b.indexOf('*'));
-  const tail = Math.min(a.length - a.lastIndexOf('*'), b.length - b.lastIndexOf('*')) - 1;
-  return (
-    a.slice(0, head) === b.slice(0, head) && a.slice(a.length - tail) === b.slice(b.length - tail)
-  );
-}
-
-/**
- * What is left of names and patterns within others. Where two patterns only overlap, the first
- * stays whole, so the result may be too wide: `denialOf` has the last word on each call.
- */
-export function narrowTools(tools: readonly string[], within: readonly string[]): string[] {
-  const narrowed = tools.flatMap((tool) => {
-    if (!tool.includes('*')) return matchesTool(within, tool) ? [tool] : [];
-    return within
-      .filter((pattern) => overlap(tool, pattern))
-      .map((pattern) => (matchesPattern(tool, pattern) ? pattern : tool));
-  });
-  return [...new Set(narrowed)];
-}
+import { matchesTool, matchesWildcard, narrowTools, overlap } from './values/wildcards';
 
 /** The MCP server under whose prefix a name or pattern lies. */
 export function serverOf({ serverNames }: Team, tool: string): string | undefined {
@@ -88,7 +45,7 @@ export function toolSetting<Key extends keyof ToolSettings>(
   key: Key,
 ): ToolSettings[Key] {
   const patterns = Object.keys(team.tools)
-    .filter((pattern) => matchesPattern(pattern, name))
+    .filter((pattern) => matchesWildcard(pattern, name))
     .sort((a, b) => b.length - a.length);
   return [name, ...patterns]
     .map((pattern) => own(team.tools, pattern)?.[key])
@@ -138,7 +95,7 @@ export function mayWrite(team: Team, tool: string): boolean {
   if (serverOf(team, tool) === undefined) return team.writingTools.includes(tool);
 
   const hasException = patternsWithEffect(team, false).some(
-    (pattern) => overlap(pattern, tool) && !matchesPattern(pattern, tool),
+    (pattern) => overlap(pattern, tool) && !matchesWildcard(pattern, tool),
   );
   return hasException || toolSetting(team, tool, 'effect') !== 'read';
 }
@@ -169,7 +126,7 @@ export function allowsTool(team: Team, assignment: Assignment, tool: string): bo
 /** Grants that name the tool exactly shut out the patterns, which would void their constraints. */
 function grantsFor(grants: Grant[], tool: string): Grant[] {
   const exact = grants.filter(({ name }) => name === tool);
-  return exact.length > 0 ? exact : grants.filter(({ name }) => matchesPattern(name, tool));
+  return exact.length > 0 ? exact : grants.filter(({ name }) => matchesWildcard(name, tool));
 }
 
 function breachOf(
@@ -183,7 +140,7 @@ function breachOf(
   }
 
   let count = 0;
-  for (const [tool, calls] of made) if (matchesPattern(grant.name, tool)) count += calls;
+  for (const [tool, calls] of made) if (matchesWildcard(grant.name, tool)) count += calls;
   if (grant.maxCalls !== undefined && count >= grant.maxCalls) {
     return `This task may call ${grant.name} at most ${grant.maxCalls} time(s), and has.`;
   }

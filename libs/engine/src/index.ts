@@ -17,9 +17,7 @@ export {
   denialOf,
   grantsTool,
   knownToolsOf,
-  matchesTool,
   namesBuiltIn,
-  narrowTools,
   needsApproval,
   roleHasTool,
   serverOf,
@@ -69,3 +67,4 @@ export { checkMatcher, mismatchOf } from './values/matchers';
 export { segmentsOf, valueAt } from './values/paths';
 export { suggest, under, type Problem } from './values/problems';
 export { escapeTemplates, expandText, TemplateError, templatesIn } from './values/templates';
+export { matchesTool, narrowTools } from './values/wildcards';

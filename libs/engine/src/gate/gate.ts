@@ -11,9 +11,10 @@ import {
   type Step,
   type Team,
 } from '@reeve/contracts';
-import { denialOf, matchesTool } from '../grants';
+import { denialOf } from '../grants';
 import { roleOf } from '../run/decision';
 import { violationOf } from '../values/json-schema';
+import { matchesTool } from '../values/wildcards';
 import { faultOfDuty } from './duties';
 import { ungroundedClaimOf } from './grounding';
 import { rulesOf, type Rules } from './rules';

@@ -1,6 +1,6 @@
 import { canonical, preview, type Grounding, type Receipt } from '@reeve/contracts';
-import { matchesTool } from '../grants';
 import { valuesAt } from '../values/paths';
+import { matchesTool } from '../values/wildcards';
 
 function collapse(text: string): string {
   return text.replace(/\s+/g, ' ').trim();

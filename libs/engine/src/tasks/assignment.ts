@@ -12,7 +12,7 @@ import {
 } from '@reeve/contracts';
 import { LRUCache } from 'lru-cache';
 import { isAside, rulesOf } from '../gate/rules';
-import { matchesTool, narrowTools, readingToolsOf, roleHasTool, toolsOfRole } from '../grants';
+import { readingToolsOf, roleHasTool, toolsOfRole } from '../grants';
 import { conversationOf, converses } from '../patterns/thread';
 import { referencesOf } from '../patterns/transcript';
 import { allowanceFor } from '../run/budget';
@@ -21,6 +21,7 @@ import { toolsThatMayRepeat } from '../run/repeats';
 import { roleNameOf, type Run, type Task } from '../run/state';
 import { expandMatcher } from '../values/matchers';
 import { onceEach } from '../values/once-each';
+import { matchesTool, narrowTools } from '../values/wildcards';
 import { contextOf, objectiveOf, worded } from './context';
 
 /** Goals and plans may name tools in ever new ways. */

@@ -9,13 +9,14 @@ import {
   type TaskSpec,
   type Team,
 } from '@reeve/contracts';
-import { knownToolsOf, narrowTools, roleHasTool, toolsGrantedBy } from '../grants';
+import { knownToolsOf, roleHasTool, toolsGrantedBy } from '../grants';
 import { checkNamesNoHandler, checkPattern, lackOfCoordinator } from '../patterns/check-pattern';
 import { checkEndsSoon } from '../values/matcher-cost';
 import { checkMatcher } from '../values/matchers';
 import { segmentsOf } from '../values/paths';
 import { suggest, under, type Problem } from '../values/problems';
 import { templatesIn } from '../values/templates';
+import { narrowTools } from '../values/wildcards';
 import { checkGraph, MOST_PROBLEMS } from './check-graph';
 
 type TaskCheck = (team: Team, task: TaskSpec) => Iterable<Problem>;
