@@ -65,6 +65,6 @@ export { addUsage, covers, minus, NO_USAGE, spendOf } from './usage';
 export { describeViolation, schemaFault, violationOf } from './values/json-schema';
 export { checkMatcher, mismatchOf } from './values/matchers';
 export { segmentsOf, valueAt } from './values/paths';
-export { suggest, under, type Problem } from './values/problems';
+export { checkAmong, noSuch, suggest, under, type Problem } from './values/problems';
 export { escapeTemplates, expandText, TemplateError, templatesIn } from './values/templates';
 export { matchesTool, narrowTools } from './values/wildcards';

@@ -12,7 +12,7 @@ import {
 import type { z } from 'zod';
 import { faultOfPlan } from '../patterns/plan-steps';
 import { proposalIn } from '../patterns/route-rules';
-import { suggest } from '../values/problems';
+import { noSuch } from '../values/problems';
 import { textOf } from '../values/text';
 
 function misfit(schema: z.ZodType, output: unknown, remedy: string): string | undefined {
@@ -27,9 +27,7 @@ function faultOfReview({ steps }: DutyOf<'review'>, output: unknown): string | u
   if (review.findings.length === 0) return 'Name in findings the steps at fault.';
 
   const stranger = review.findings.find(({ task }) => !steps.includes(task))?.task;
-  return stranger === undefined
-    ? undefined
-    : `There is no step "${stranger}". ${suggest(stranger, steps)}`;
+  return stranger === undefined ? undefined : noSuch('step', stranger, steps);
 }
 
 function faultOfRoute(

@@ -8,7 +8,7 @@ import {
   type PatternOf,
   type Team,
 } from '@reeve/contracts';
-import { suggest, under, type Problem } from '../values/problems';
+import { checkAmong, under, type Problem } from '../values/problems';
 import { specialistsOf } from './findings';
 import { agentsAmong } from './markers';
 import { bare, routesOf, slotOf } from './route-rules';
@@ -26,16 +26,6 @@ export function coordinatorNeedOf(
   if (decider === COORDINATOR) return 'model';
   const isHandler = decider !== HUMAN && !roles.includes(decider);
   return isHandler || (needsModel ?? decide) !== undefined ? 'process' : undefined;
-}
-
-function checkAmong(
-  path: Problem['path'],
-  kind: string,
-  name: string | undefined,
-  known: string[],
-): Problem[] {
-  if (name === undefined || known.includes(name)) return [];
-  return [{ path, message: `There is no ${kind} "${name}". ${suggest(name, known)}` }];
 }
 
 function checkSpecialist(team: Team, path: Problem['path'], name: string | undefined): Problem[] {

@@ -8,7 +8,7 @@ import {
 } from '@reeve/contracts';
 import { checkGraph } from '../tasks/check-graph';
 import { checkPlannedTasks } from '../tasks/check-tasks';
-import { describeProblems, suggest, under, type Problem } from '../values/problems';
+import { checkAmong, describeProblems, under, type Problem } from '../values/problems';
 import { textOf } from '../values/text';
 import { stepOf } from './flow';
 import { readTextPlan } from './text-plan';
@@ -46,13 +46,9 @@ export function stepsOfPlan(tasks: PlannedTask[], strategy: Strategy): Step[] {
 
 function problemsOf(team: Team, duty: DutyOf<'plan'>, steps: Step[]): Problem[] {
   const offered = duty.roles.map(({ name }) => name);
-  const strangers = steps.flatMap(({ role }, index) => {
-    if (offered.includes(role)) return [];
-    return {
-      path: [index, 'role'],
-      message: `There is no role "${role}". ${suggest(role, offered)}`,
-    };
-  });
+  const strangers = steps.flatMap(({ role }, index) =>
+    checkAmong([index, 'role'], 'role', role, offered),
+  );
   return strangers.length > 0
     ? [...strangers, ...checkGraph(steps)]
     : checkPlannedTasks(team, steps);

@@ -1,5 +1,5 @@
 import type { TaskSpec } from '@reeve/contracts';
-import { suggest, type Problem } from '../values/problems';
+import { noSuch, type Problem } from '../values/problems';
 
 /** Enough to show what is wrong; suggesting a name for each of 100,000 faults would take minutes. */
 export const MOST_PROBLEMS = 20;
@@ -57,7 +57,7 @@ export function checkGraph(tasks: TaskSpec[]): Problem[] {
 
   function requireKnown(id: string, path: Problem['path']): void {
     if (ids.has(id) || problems.length >= MOST_PROBLEMS) return;
-    problems.push({ path, message: `There is no task "${id}". ${suggest(id, [...ids])}` });
+    problems.push({ path, message: noSuch('task', id, [...ids]) });
   }
 
   for (const [index, { dependsOn, parent }] of tasks.entries()) {

@@ -14,7 +14,7 @@ import { checkNamesNoHandler, checkPattern, lackOfCoordinator } from '../pattern
 import { checkEndsSoon } from '../values/matcher-cost';
 import { checkMatcher } from '../values/matchers';
 import { segmentsOf } from '../values/paths';
-import { suggest, under, type Problem } from '../values/problems';
+import { checkAmong, noSuch, suggest, under, type Problem } from '../values/problems';
 import { templatesIn } from '../values/templates';
 import { narrowTools } from '../values/wildcards';
 import { checkGraph, MOST_PROBLEMS } from './check-graph';
@@ -90,10 +90,7 @@ function* checkWorker(team: Team, task: TaskSpec): Iterable<Problem> {
     };
   } else {
     const known = Object.keys(team.roles).filter((name) => name !== COORDINATOR);
-    yield {
-      path: ['role'],
-      message: `There is no role "${task.role}". ${suggest(task.role, known)}`,
-    };
+    yield* checkAmong(['role'], 'role', task.role, known);
   }
 }
 
@@ -128,7 +125,7 @@ function* checkHeldPattern(team: Team, task: TaskSpec, pattern: Pattern): Iterab
 function faultOfGrant(team: Team, task: TaskSpec, role: Role, pattern: string): string | undefined {
   if (narrowTools(toolsGrantedBy(team, role.tools), [pattern]).length > 0) return undefined;
   if (knownToolsOf(team, pattern).length === 0) {
-    return `There is no tool "${pattern}". ${suggest(pattern, team.toolNames)}`;
+    return noSuch('tool', pattern, team.toolNames);
   }
   return `Role ${task.role} does not have ${pattern}, and a task can only narrow its role's tools. Add it to the role.`;
 }
@@ -197,17 +194,14 @@ function* checkOptions(team: Team, task: TaskSpec): Iterable<Problem> {
     };
   }
   for (const [index, name] of (task.checks ?? []).entries()) {
-    if (typeof name !== 'string' || team.checkNames.includes(name)) continue;
-    yield {
-      path: ['checks', index],
-      message: `There is no check "${name}". ${suggest(name, team.checkNames)}`,
-    };
+    if (typeof name !== 'string') continue;
+    yield* checkAmong(['checks', index], 'check', name, team.checkNames);
   }
 
   const rule = task.merge?.onDisagreement;
-  if (typeof rule === 'object' && 'prefer' in rule && !own(team.roles, rule.prefer)) {
-    const message = `There is no role "${rule.prefer}". ${suggest(rule.prefer, Object.keys(team.roles))}`;
-    yield { path: ['merge', 'onDisagreement', 'prefer'], message };
+  if (typeof rule === 'object' && 'prefer' in rule) {
+    const path = ['merge', 'onDisagreement', 'prefer'];
+    yield* checkAmong(path, 'role', rule.prefer, Object.keys(team.roles));
   }
 }
 

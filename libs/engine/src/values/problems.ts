@@ -1,4 +1,4 @@
-import { shorten } from '@reeve/contracts';
+import { preview, shorten } from '@reeve/contracts';
 import { closest, distance } from 'fastest-levenshtein';
 
 /** A fault in a team file or a goal. The message gives the cause and the remedy. */
@@ -17,11 +17,36 @@ export function describeProblems(problems: Problem[]): string | undefined {
 }
 
 /** The remedy for a name that is not among `known`. */
-export function suggest(name: string, known: readonly string[]): string {
-  if (known.length === 0) return 'None is defined.';
+export function suggest(
+  name: string,
+  known: readonly string[],
+  ifNone = 'None is defined.',
+): string {
+  if (known.length === 0) return ifNone;
 
   const typed = name.slice(0, 256);
   const nearest = closest(typed, known);
   const isTypo = distance(typed, nearest) <= Math.max(2, nearest.length / 3);
   return isTypo ? `Did you mean "${nearest}"?` : `Choose from: ${shorten(known.join(', '), 300)}.`;
+}
+
+export function noSuch(
+  kind: string,
+  name: string,
+  known: readonly string[],
+  ifNone?: string,
+): string {
+  return `There is no ${kind} ${preview(name)}. ${suggest(name, known, ifNone)}`;
+}
+
+/** A name that is left out is no problem. */
+export function checkAmong(
+  path: Problem['path'],
+  kind: string,
+  name: string | undefined,
+  known: readonly string[],
+  ifNone?: string,
+): Problem[] {
+  if (name === undefined || known.includes(name)) return [];
+  return [{ path, message: noSuch(kind, name, known, ifNone) }];
 }

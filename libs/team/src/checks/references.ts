@@ -1,5 +1,12 @@
 import { BUILT_IN_TOOLS, preview, READ_OUTPUT, type Team } from '@reeve/contracts';
-import { grantsTool, knownToolsOf, namesBuiltIn, suggest, type Problem } from '@reeve/engine';
+import {
+  checkAmong,
+  grantsTool,
+  knownToolsOf,
+  namesBuiltIn,
+  noSuch,
+  type Problem,
+} from '@reeve/engine';
 import type { Path } from '../problems';
 
 /** Where each kind of thing is defined. */
@@ -19,19 +26,13 @@ type Kind = keyof typeof HOW_TO_DEFINE;
 
 const GRANTABLE_BUILT_INS = Object.keys(BUILT_IN_TOOLS).filter((name) => name !== READ_OUTPUT);
 
-function unknown(kind: Kind, name: string, known: string[]): string {
-  const remedy = known.length > 0 ? suggest(name, known) : HOW_TO_DEFINE[kind];
-  return `There is no ${kind} ${preview(name)}. ${remedy}`;
-}
-
 export function checkName(
   path: Path,
   kind: Kind,
   name: string | undefined,
   known: string[],
 ): Problem[] {
-  if (name === undefined || known.includes(name)) return [];
-  return [{ path, message: unknown(kind, name, known) }];
+  return checkAmong(path, kind, name, known, HOW_TO_DEFINE[kind]);
 }
 
 /** The team's tools that a pattern matches, and the built-in ones that it names, granted or not. */
@@ -47,7 +48,7 @@ export function checkToolPattern(path: Path, pattern: string, team: Team): Probl
 
   const family = toolsNamedBy(pattern.replace(/\..*/, '.*'), team);
   const known = new Set([...team.toolNames, ...family]);
-  return [{ path, message: unknown('tool', pattern, [...known]) }];
+  return [{ path, message: noSuch('tool', pattern, [...known], HOW_TO_DEFINE.tool) }];
 }
 
 /** For an entry in the `tools` of a role or a skill. */
