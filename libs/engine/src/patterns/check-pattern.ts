@@ -100,8 +100,8 @@ function faultOfMember(
   if (type !== 'pipeline' && members.indexOf(name) < index) {
     return `Role ${name} is a member twice. Remove one.`;
   }
-  const role = own(team.roles, name);
-  if (type === 'debate' && (role?.mustCite?.[0] ?? Object.keys(role?.grounded ?? {})[0])) {
+  const { mustCite = [], grounded = {} } = own(team.roles, name) ?? {};
+  if (type === 'debate' && (mustCite.length > 0 || Object.keys(grounded).length > 0)) {
     return `Role ${name} must cite tools, and a debate gives it none. Choose a role without "mustCite" and "grounded".`;
   }
   const isRouted = 'orchestrator' in pattern && pattern.orchestrator !== undefined;

@@ -76,8 +76,9 @@ export function faultOfPlan(team: Team, duty: DutyOf<'plan'>, output: unknown): 
   if (typeof plan === 'string') return plan;
 
   const tasks = plan.tasks ?? [];
+  const hasTasks = tasks.length > 0;
   const hasAnswer = Boolean(plan.answer?.trim());
-  if (tasks.length > 0 === hasAnswer) return 'Give either tasks or an answer.';
+  if (hasTasks === hasAnswer) return 'Give either tasks or an answer.';
 
   return describeProblems(
     under(['tasks'], problemsOf(team, duty, stepsOfPlan(tasks, duty.strategy))),

@@ -27,8 +27,14 @@ function roomOf(team: Team): number {
 
 /** The latest messages that fit. */
 function latest(messages: Message[], room: number): Message[] {
+  const kept: Message[] = [];
   let length = 0;
-  return messages.slice(messages.findLastIndex(({ text }) => (length += text.length) > room) + 1);
+  for (const message of messages.toReversed()) {
+    length += message.text.length;
+    if (length > room) break;
+    kept.push(message);
+  }
+  return kept.reverse();
 }
 
 function split(team: Team, { recall = NO_RECALL }: Run): { older: Message[]; recent: Message[] } {

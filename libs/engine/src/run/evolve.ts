@@ -120,7 +120,8 @@ export function evolve(run: Run, event: RunEvent, at: number): void {
       if (event.status !== 'needs_human') run.questions.clear();
       break;
     case 'resumed':
-      run[run.status === 'queued' ? 'queuedMs' : 'waitedMs'] += at - run.updatedAt;
+      if (run.status === 'queued') run.queuedMs += at - run.updatedAt;
+      else run.waitedMs += at - run.updatedAt;
       run.status = 'running';
       run.stop = undefined;
       run.lease += 1;

@@ -232,7 +232,11 @@ function* checkKeepsGate(team: Team, task: TaskSpec): Iterable<Problem> {
 
   const role = roleOfTask(team, task);
   if (!role) return;
-  const hasRules = role.output ?? role.mustCite ?? role.checks[0] ?? Object.keys(role.grounded)[0];
+  const hasRules =
+    role.output !== undefined ||
+    role.mustCite !== undefined ||
+    role.checks.length > 0 ||
+    Object.keys(role.grounded).length > 0;
   if (task.tool !== undefined && takesObjectives(role) && hasRules) {
     const message = `Calling ${task.tool} directly would pass by the gate of role ${task.role}. Use a role that has only tools.`;
     yield { path: ['tool'], message };
