@@ -50,7 +50,11 @@ export interface ValueChange {
 }
 
 /** Where two JSON values differ. A list of scalars counts as one value. */
-export function changesBetween(was: unknown, now: unknown, path: PropertyKey[] = []): ValueChange[] {
+export function changesBetween(
+  was: unknown,
+  now: unknown,
+  path: PropertyKey[] = [],
+): ValueChange[] {
   if (canonical(was) === canonical(now)) return [];
   if (isObject(was) && isObject(now)) {
     const keys = [...new Set([...Object.keys(was), ...Object.keys(now)])];

@@ -116,7 +116,7 @@ describe('a rerun of planned work that wrote', () => {
     expect(again.assignment('mail').handover.mayRepeat).toBeUndefined();
 
     const findings = [{ task: 'pay', problem: 'Too little.' }];
-    again.reports('mail').reports('@review.1', { approved: false, findings }).reports('pay');
+    again.says('mail', 'Sent.').reports('@review.1', { approved: false, findings }).reports('pay');
     expect(again.assignment('mail').handover.mayRepeat).toEqual(['refunds.issue']);
   });
 

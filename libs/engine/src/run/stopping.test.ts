@@ -69,7 +69,10 @@ describe('cancelling a task', () => {
     ['pay', 'already stopping', 'conflict'],
   ])('is refused for %s: %s', (taskId, words, kind) => {
     const run = given({ tasks }).reports('order').cancels('pay');
-    expect(refusalOfCancel(run.run, taskId)).toEqual({ kind, message: expect.stringContaining(words) });
+    expect(refusalOfCancel(run.run, taskId)).toEqual({
+      kind,
+      message: expect.stringContaining(words),
+    });
     expect(run.tell({ type: 'cancel', taskId })).toEqual([]);
   });
 
