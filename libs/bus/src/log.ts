@@ -72,6 +72,12 @@ export class Log<T> {
     return (await this.wire.next(this.spec.stream, `${this.spec.subject}.${key}`, 0))?.seq;
   }
 
+  /** False once the record at `seq` has been purged, even if a new log has taken its key. */
+  async stillHolds(key: string, seq: number): Promise<boolean> {
+    const start = await this.startOf(key);
+    return start !== undefined && start <= seq;
+  }
+
   eraser(): Promise<Eraser> {
     return eraserOf(this.wire, this.spec);
   }

@@ -81,7 +81,7 @@ export class EventFeed {
     const next = await bus.runs.next(runId, seq);
     // A slow reader may outlast the run, and another may even have taken its id.
     const mayBePurged = seq > 0 && (!next || next.record.events[0]?.type === 'goal');
-    if (mayBePurged && ((await bus.runs.startOf(runId)) ?? Infinity) > seq) {
+    if (mayBePurged && !(await bus.runs.stillHolds(runId, seq))) {
       throw new RequestError('unknown', `Run ${runId} has been purged.`);
     }
     if (!next) return false;

@@ -34,8 +34,7 @@ export async function purgeRun(
   const erasers = await Promise.all(stores.map((store) => store.eraser()));
 
   // Checked after the erasers were made, so they cannot reach a new run that has taken the id.
-  const isStillThere = ((await bus.runs.startOf(runId)) ?? Infinity) <= revision;
-  if (isStillThere) {
+  if (await bus.runs.stillHolds(runId, revision)) {
     if (opener !== undefined) await dropGoal(bus, runId, opener);
     for (const { role, keys, erase } of journals) {
       await dropQueuedWork(bus, role, summary);

@@ -53,9 +53,8 @@ export class RunLog {
     return this.#cursor.poll();
   }
 
-  /** False once what has been read was purged, even if a new run has taken the id. */
-  async isStillStored(): Promise<boolean> {
-    return ((await this.context.bus.runs.startOf(this.runId)) ?? Infinity) <= this.revision;
+  isStillStored(): Promise<boolean> {
+    return this.context.bus.runs.stillHolds(this.runId, this.revision);
   }
 
   watch(ring: () => void): Stop {
