@@ -86,10 +86,10 @@ describe.concurrent.for([
     return eventually(async () => expect(await wire.next(stream, subject, 0)).toBeUndefined());
   }
 
-  test('a signal reaches those who watch its key, or every key', async () => {
+  test('a broadcast reaches those who watch its key, or every key', async () => {
     const heard = [];
-    for (const key of ['a', 'b', '*']) wire.watch(`signals.${key}`, () => heard.push(key));
-    wire.signal('signals.a', Buffer.from('hello'));
+    for (const key of ['a', 'b', '*']) wire.watch(`broadcasts.${key}`, () => heard.push(key));
+    wire.broadcast('broadcasts.a', Buffer.from('hello'));
     await eventually(() => expect(heard.sort()).toEqual(['*', 'a']));
   });
 

@@ -276,7 +276,7 @@ describe('event streams', () => {
     const frames = await api.stream(runId);
     const tokens = { taskId: 'work', role: 'clerk', attempt: 1, turn: 't', text: 'Dear\n\n' };
     const data = { ...tokens, unchecked: true };
-    const subject = `${channelsOf('test').signals.tokens.subject}.clerk.${runId}`;
+    const subject = `${channelsOf('test').broadcasts.tokens.subject}.clerk.${runId}`;
     await eventually(async () => {
       team.connection.publish(subject, JSON.stringify(data));
       const { value } = await frames.next();

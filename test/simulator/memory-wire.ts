@@ -57,7 +57,7 @@ export class MemoryWire {
     return this.#request(() => this.server.stream(stream).purge(subject, seq));
   }
 
-  signal(subject, data) {
+  broadcast(subject, data) {
     if (!this.host.isDead) this.server.announce(subject, { data, headers: {} });
   }
 

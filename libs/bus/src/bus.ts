@@ -29,10 +29,10 @@ import {
   type Wake,
 } from '@reeve/contracts';
 import { Blobs } from './blobs';
+import { Broadcast } from './broadcast';
 import { Codec } from './codec';
 import { Log } from './log';
 import { Queue } from './queue';
-import { Signal } from './signal';
 import type { Wire } from './wire';
 
 /** One team's logs and queues. */
@@ -57,10 +57,10 @@ export class Bus {
   readonly trees: Log<StoredTree>;
   readonly treeLinks: Log<TreeLink>;
   readonly blobs: Blobs;
-  readonly rollCall: Signal<object>;
-  readonly present: Signal<Replica>;
-  readonly purges: Signal<Purge>;
-  readonly tokens: Signal<Tokens>;
+  readonly rollCall: Broadcast<object>;
+  readonly present: Broadcast<Replica>;
+  readonly purges: Broadcast<Purge>;
+  readonly tokens: Broadcast<Tokens>;
   readonly #channels: Channels;
   readonly #codec: Codec;
 
@@ -91,10 +91,10 @@ export class Bus {
     this.memory = this.#log(channels.memory);
     this.trees = this.#log(channels.trees);
     this.treeLinks = this.#log(channels.treeLinks);
-    this.rollCall = new Signal(wire, channels.signals.rollCall);
-    this.present = new Signal(wire, channels.signals.present);
-    this.purges = new Signal(wire, channels.signals.purges);
-    this.tokens = new Signal(wire, channels.signals.tokens);
+    this.rollCall = new Broadcast(wire, channels.broadcasts.rollCall);
+    this.present = new Broadcast(wire, channels.broadcasts.present);
+    this.purges = new Broadcast(wire, channels.broadcasts.purges);
+    this.tokens = new Broadcast(wire, channels.broadcasts.tokens);
     this.breakers = {
       role: this.#log(channels.roleBreakers),
       model: this.#log(channels.modelBreakers),
@@ -111,7 +111,7 @@ export class Bus {
 
   /** Creates whatever is missing. Queues come last: whoever finds one can count on the logs. */
   async declare(roles: string[]): Promise<void> {
-    const { signals, ...stored } = this.#channels;
+    const { broadcasts, ...stored } = this.#channels;
     const { goals, wakes, commands, timers, notices, work, journals, ...logs } = stored;
     const queues = [goals, wakes, commands, timers, notices, ...roles.map(work)];
     await Promise.all(

@@ -1,6 +1,7 @@
 export { Bell } from './bell';
 export { BrokenBlobError } from './blobs';
 export { Breakers, breakerStatuses } from './breakers';
+export type { Broadcast } from './broadcast';
 export { Bus } from './bus';
 export { MalformedMessageError, toBytes } from './codec';
 export type { Cursor } from './cursor';
@@ -12,6 +13,5 @@ export { usersConfig } from './jetstream/users-config';
 export type { Entry, Log } from './log';
 export { untilDisconnected } from './outage';
 export type { Delivery, DeliveryHandler, Queue, Queued } from './queue';
-export type { Signal } from './signal';
 export { Versions } from './versions';
 export * from './wire';

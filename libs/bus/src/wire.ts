@@ -66,8 +66,8 @@ export interface Wire {
   /** Removes a subject's messages up to and including `seq`. The subject may end in `>`. */
   purge(stream: string, subject: string, seq: number): Promise<void>;
   /** Tells whoever watches the subject now, and stores nothing. */
-  signal(subject: string, data: Uint8Array): void;
-  /** Calls back with each hint or signal, and with none when some may have been missed. */
+  broadcast(subject: string, data: Uint8Array): void;
+  /** Calls back with each hint or broadcast, and with none when some may have been missed. */
   watch(subject: string, onHint: (hint?: Hint) => void): Stop;
 
   /**

@@ -35,7 +35,7 @@ export interface QueueSpec<T> {
 }
 
 /** Heard by whoever listens under `<subject>.<key>` at that moment, and never stored. */
-export interface SignalSpec<T> {
+export interface BroadcastSpec<T> {
   subject: string;
   schema: z.ZodType<T>;
 }
@@ -65,12 +65,12 @@ export interface Channels {
   treeLinks: LogSpec<TreeLink>;
   journals: (role: string) => LogSpec<JournalRecord>;
   blobs: Omit<LogSpec<never>, 'schema'>;
-  signals: {
-    rollCall: SignalSpec<object>;
-    present: SignalSpec<Replica>;
-    purges: SignalSpec<Purge>;
+  broadcasts: {
+    rollCall: BroadcastSpec<object>;
+    present: BroadcastSpec<Replica>;
+    purges: BroadcastSpec<Purge>;
     /** Its key is `<role>.<runId>`. */
-    tokens: SignalSpec<Tokens>;
+    tokens: BroadcastSpec<Tokens>;
   };
 }
 
@@ -120,7 +120,7 @@ export function channelsOf(team: string): Channels {
     treeLinks: { ...place('treelinks'), schema: TreeLink },
     journals: (role) => log(`journal.${role}`, JournalRecord),
     blobs: place('blobs'),
-    signals: {
+    broadcasts: {
       rollCall: { subject: `${root}.rollcall`, schema: z.object({}) },
       present: { subject: `${root}.present`, schema: Replica },
       purges: { subject: `${root}.purges`, schema: Purge },

@@ -79,20 +79,22 @@ function ofSupervisor(team: string): Permissions[] {
 
 function ofWorker(team: string, role: string): Permissions[] {
   const channels = channelsOf(team);
-  const { work, journals, versions, modelBreakers, blackboards, memory, blobs, signals } = channels;
+  const { work, journals, versions, modelBreakers, blackboards, memory, blobs } = channels;
+  const { rollCall, present, tokens } = channels.broadcasts;
   const { stream } = work(role);
   return [
     toPull(stream, stream),
     toRead(versions),
     ...[journals(role), modelBreakers, blackboards, memory, blobs].map(toWrite),
-    hearing(`${signals.rollCall.subject}.${role}`),
-    publishing(`${signals.present.subject}.${role}`, `${signals.tokens.subject}.${role}.*`),
+    hearing(`${rollCall.subject}.${role}`),
+    publishing(`${present.subject}.${role}`, `${tokens.subject}.${role}.*`),
   ];
 }
 
 function ofClient(team: string): Permissions[] {
   const channels = channelsOf(team);
-  const { goals, commands, blobs, outcomes, signals } = channels;
+  const { goals, commands, blobs, outcomes } = channels;
+  const { rollCall, present, purges, tokens } = channels.broadcasts;
   const { versions, runs, summaries, questions, roleBreakers, modelBreakers } = channels;
   const readable = [goals, versions, runs, summaries, questions, roleBreakers, modelBreakers];
   return [
@@ -100,8 +102,8 @@ function ofClient(team: string): Permissions[] {
     ...[...readable, channels.statuses, outcomes].map(toRead),
     toWrite(blobs),
     publishing('$JS.API.CONSUMER.INFO.*.*'),
-    publishing(`${signals.rollCall.subject}.*`, `${signals.purges.subject}.*`),
-    hearing(`${signals.present.subject}.*`, `${signals.tokens.subject}.>`),
+    publishing(`${rollCall.subject}.*`, `${purges.subject}.*`),
+    hearing(`${present.subject}.*`, `${tokens.subject}.>`),
     // A caller may read outcomes through a consumer of its own.
     toPull(outcomes.stream, '*'),
     publishing(

@@ -151,7 +151,7 @@ export class JetStreamWire implements Wire {
     if (error) throw failureOf(stream, error);
   }
 
-  signal(subject: string, data: Uint8Array): void {
+  broadcast(subject: string, data: Uint8Array): void {
     if (this.isConnected()) this.#mailbox.publish(subject, { data, headers: {} });
   }
 

@@ -1,4 +1,4 @@
-import type { Breakers, Signal } from '@reeve/bus';
+import type { Breakers, Broadcast } from '@reeve/bus';
 import {
   DEFAULT_MODEL,
   journalKey,
@@ -35,7 +35,7 @@ export interface ModelAccess {
   connect: Connect;
   breakers: Breakers;
   clock: Clock;
-  tokens: Signal<Tokens>;
+  tokens: Broadcast<Tokens>;
 }
 
 /** Why one model gave no turn. With `until`, waiting may cure it, and costs no attempt. */

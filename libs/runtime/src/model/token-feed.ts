@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { Signal } from '@reeve/bus';
+import type { Broadcast } from '@reeve/bus';
 import type { Assignment, Clock, Stop, Tokens } from '@reeve/contracts';
 import type { OnText } from './provider';
 
@@ -15,7 +15,7 @@ export class TokenFeed {
   #stopPause?: Stop;
 
   constructor(
-    private readonly tokens: Signal<Tokens>,
+    private readonly tokens: Broadcast<Tokens>,
     private readonly clock: Clock,
     private readonly assignment: Assignment,
   ) {}
