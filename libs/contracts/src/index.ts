@@ -34,4 +34,5 @@ export * from './time';
 export * from './tokens';
 export * from './turn';
 export * from './values';
+export * from './version-numbers';
 export * from './workspace';

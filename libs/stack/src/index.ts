@@ -1,3 +1,3 @@
 export { joinStack, type JoinOptions, type Stack } from './join';
 export { obtainNatsServer, OLDEST_SUPPORTED_VERSION } from './nats-server/obtain';
-export { isAtLeast, versionOf } from './nats-server/version';
+export { versionOf } from './nats-server/version';

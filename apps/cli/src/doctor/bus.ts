@@ -1,8 +1,8 @@
 import { addressFrom, Bus, type BusAddress, JetStreamWire, Versions } from '@reeve/bus';
 import { Client } from '@reeve/client';
-import { messageOf, type RoleStatus, systemClock } from '@reeve/contracts';
+import { isAtLeast, messageOf, type RoleStatus, systemClock } from '@reeve/contracts';
 import { sayAside, type Target } from '../connection';
-import { isAtLeast, obtainNatsServer, OLDEST_SUPPORTED_VERSION, versionOf } from '@reeve/stack';
+import { obtainNatsServer, OLDEST_SUPPORTED_VERSION, versionOf } from '@reeve/stack';
 import { counted } from '../views/wording';
 import { failed, failuresOf, type Finding, ok, warning } from './finding';
 

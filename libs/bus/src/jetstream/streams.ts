@@ -1,4 +1,4 @@
-import { UsageError, type Environment, type QueueDepth } from '@reeve/contracts';
+import { isAtLeast, UsageError, type Environment, type QueueDepth } from '@reeve/contracts';
 import { nanos } from 'nats';
 import type { LogPlace, QueuePlace } from '../wire';
 import { API_ERROR, failureOf, type JetStreamApi } from './api';
@@ -7,7 +7,7 @@ import { API_ERROR, failureOf, type JetStreamApi } from './api';
 export const LEASE_MS = 3000;
 
 /** Before this version, both of two conditional appends to a replicated stream can win. */
-const FIRST_SAFE_CLUSTER = [2, 11] as const;
+const FIRST_SAFE_CLUSTER = '2.11';
 
 export function replicasFrom({ REEVE_STREAM_REPLICAS: setting }: Environment): number | undefined {
   if (!setting) return undefined;
@@ -16,11 +16,9 @@ export function replicasFrom({ REEVE_STREAM_REPLICAS: setting }: Environment): n
 }
 
 export function requireSafeReplication(serverVersion: string, replicas: number): void {
-  const [major = 0, minor = 0] = serverVersion.split('.').map(Number);
-  const [safeMajor, safeMinor] = FIRST_SAFE_CLUSTER;
-  if (replicas === 1 || major > safeMajor || (major === safeMajor && minor >= safeMinor)) return;
+  if (replicas === 1 || isAtLeast(serverVersion, FIRST_SAFE_CLUSTER)) return;
   throw new UsageError(
-    `Replicated streams need NATS ${safeMajor}.${safeMinor} or later, and this is ${serverVersion}. Upgrade it, or set REEVE_STREAM_REPLICAS=1.`,
+    `Replicated streams need NATS ${FIRST_SAFE_CLUSTER} or later, and this is ${serverVersion}. Upgrade it, or set REEVE_STREAM_REPLICAS=1.`,
   );
 }
 

@@ -1,11 +1,11 @@
-import { type Environment, messageOf, UsageError } from '@reeve/contracts';
+import { type Environment, isAtLeast, messageOf, UsageError } from '@reeve/contracts';
 import { mkdir, mkdtemp, rename, rm } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
 import { aptSources } from './apt';
 import { releaseSource } from './release';
 import type { Source } from './source';
-import { isAtLeast, versionOf } from './version';
+import { versionOf } from './version';
 
 export interface ObtainOptions {
   environment: Environment;

@@ -14,7 +14,3 @@ export async function versionOf(program: string): Promise<string | undefined> {
     return undefined;
   }
 }
-
-export function isAtLeast(version: string, minimum: string): boolean {
-  return version.localeCompare(minimum, 'en', { numeric: true }) >= 0;
-}
