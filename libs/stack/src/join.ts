@@ -6,6 +6,7 @@ import { stackDirectory } from './directory';
 import { launchKeeper } from './launch';
 import { LOG_FILE } from './log-file';
 import { type Listener, type Membership, requestMembership } from './membership';
+import { requireSupportedPlatform } from './platform';
 import {
   type BusAccess,
   type Hosted,
@@ -54,10 +55,7 @@ export interface Stack extends BusAccess {
 
 /** Joins the team's local stack, starting what is not running yet. */
 export async function joinStack(options: JoinOptions): Promise<Stack> {
-  if (process.platform === 'win32') {
-    throw new UsageError('The local stack needs Linux, macOS or WSL. Use one, or set NATS_URL.');
-  }
-
+  requireSupportedPlatform();
   const directory = stackDirectory(options.teamFile, options.teamName, options.home);
   const request: JoinRequest = {
     services: servicesRequest(options),

@@ -1,4 +1,3 @@
-import { zipSync } from 'fflate';
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import * as fs from 'node:fs';
@@ -113,12 +112,10 @@ test('fetches the release into the XDG cache once, and says so', async () => {
   expect(said).toEqual([expect.stringMatching(/^Fetching nats-server from its makers' release/)]);
 });
 
-test('unpacks a zip where the release is one', async () => {
-  runOn('win32', 'arm64');
-  const name = 'nats-server-v2.14.5-windows-arm64';
-  const program = fs.readFileSync(writeServer('server', '9.10.0'));
-  publish(`${name}.zip`, zipSync({ [`${name}/nats-server.exe`]: program }));
-  expect(await versionOf(await obtain())).toBe('9.10.0');
+test('fetches nothing on Windows, where the local stack cannot run', async () => {
+  runOn('win32', 'x64');
+  await expect(obtain()).rejects.toThrow('needs Linux, macOS or WSL');
+  expect(said).toEqual([]);
 });
 
 test('fetches at the same time leave one whole program, and a damaged one is replaced', async () => {

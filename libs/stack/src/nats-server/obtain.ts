@@ -2,6 +2,7 @@ import { type Environment, isAtLeast, messageOf, UsageError } from '@reeve/contr
 import { mkdir, mkdtemp, rename, rm } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
+import { requireSupportedPlatform } from '../platform';
 import { aptSources } from './apt';
 import { releaseSource } from './release';
 import type { Source } from './source';
@@ -15,17 +16,17 @@ export interface ObtainOptions {
 }
 
 export const OLDEST_SUPPORTED_VERSION = '2.9';
-const SUFFIX = process.platform === 'win32' ? '.exe' : '';
 
 /** The path of a nats-server that runs here: the one named, an installed one, or a fetched one. */
 export async function obtainNatsServer(options: ObtainOptions): Promise<string> {
+  requireSupportedPlatform();
   const { environment, say, minimumVersion = OLDEST_SUPPORTED_VERSION } = options;
   if (environment.REEVE_NATS_SERVER) {
     return requireNamedServer(resolve(environment.REEVE_NATS_SERVER), minimumVersion);
   }
 
   // One file for each minimum, so that fetching a newer server never changes that of a store.
-  const cached = join(cacheDirectory(environment), `nats-server-${minimumVersion}-up${SUFFIX}`);
+  const cached = join(cacheDirectory(environment), `nats-server-${minimumVersion}-up`);
   for (const program of [...installedPaths(environment), cached]) {
     if (!(await whyUnfit(program, minimumVersion))) return program;
   }
@@ -75,7 +76,7 @@ function installedPaths(environment: Environment): string[] {
   const directories = [...(environment.PATH ?? '').split(delimiter), '/usr/sbin'];
   return directories
     .filter((directory) => isAbsolute(directory))
-    .map((directory) => join(directory, `nats-server${SUFFIX}`));
+    .map((directory) => join(directory, 'nats-server'));
 }
 
 function cacheDirectory({ REEVE_CACHE, XDG_CACHE_HOME }: Environment): string {

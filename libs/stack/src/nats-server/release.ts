@@ -12,11 +12,10 @@ const DOWNLOAD_WITHIN_MS = 300_000;
 const PINNED_DIGESTS = {
   'linux-amd64': '5e3b603d47c447bda1f77f9ac16dbf91c90aac4ff3681f8fbbc7201e4ed99355',
   'linux-arm64': '673a98d3faa79dde3f9ebf16d6dfac36a5f694e7ad2015e4954dd7939c85cd4c',
-  'windows-amd64': 'f66f840a211ab665083b88e9b7edbcf6296cda143be47e53e6f6bb8520692bbb',
 };
 
-/** Where the release names a system or processor otherwise than Node does. */
-const RELEASE_NAMES = { win32: 'windows', x64: 'amd64', ia32: '386' };
+/** Where the release names a processor otherwise than Node does. */
+const PROCESSOR_NAMES = { x64: 'amd64', ia32: '386' };
 
 /** The makers' release. `REEVE_NATS_RELEASE_URL` names a copy of the folder that holds its files. */
 export function releaseSource(environment: Environment): Source {
@@ -28,21 +27,16 @@ export function releaseSource(environment: Environment): Source {
 }
 
 async function fetchRelease(baseUrl: string, directory: string): Promise<string> {
-  const platform = [process.platform, process.arch]
-    .map((name) => own(RELEASE_NAMES, name) ?? name)
-    .join('-');
+  const platform = `${process.platform}-${own(PROCESSOR_NAMES, process.arch) ?? process.arch}`;
   const folder = `nats-server-${VERSION}-${platform}`;
-  const isZip = process.platform === 'win32';
-  const file = `${folder}.${isZip ? 'zip' : 'tar.gz'}`;
+  const file = `${folder}.tar.gz`;
 
   const expected = own(PINNED_DIGESTS, platform) ?? (await publishedDigest(baseUrl, file));
   const archive = await download(baseUrl, file);
   if (createHash('sha256').update(archive).digest('hex') !== expected) {
     throw new Error(`${file} does not have the expected SHA-256 digest`);
   }
-  return isZip
-    ? unzip(archive, `${folder}/nats-server.exe`, directory)
-    : untar(archive, `${folder}/nats-server`, directory);
+  return untar(archive, `${folder}/nats-server`, directory);
 }
 
 async function publishedDigest(baseUrl: string, file: string): Promise<string> {
@@ -72,13 +66,4 @@ async function untar(archive: Buffer, entry: string, directory: string): Promise
   await writeFile(file, archive);
   await extract({ file, cwd: directory, preserveOwner: false }, [entry]);
   return join(directory, entry);
-}
-
-async function unzip(archive: Buffer, entry: string, directory: string): Promise<string> {
-  const { unzipSync } = await import('fflate');
-  const contents = unzipSync(archive, { filter: ({ name }) => name === entry })[entry];
-  if (!contents) throw new Error(`the archive does not hold ${entry}`);
-  const program = join(directory, 'nats-server.exe');
-  await writeFile(program, contents, { mode: 0o755 });
-  return program;
 }
