@@ -162,7 +162,7 @@ describe('running it again', () => {
     const team = { ...PLAIN, notify: { urlEnv: 'CHAT_HOOK' } };
     await deploy('k8s', team, 'again');
     expect(fs.statSync(workspace.path('again/.env')).mode & 0o777).toBe(0o600);
-    fs.appendFileSync(workspace.path('again/.env'), 'CHAT_HOOK=no-line-end');
+    fs.appendFileSync(workspace.path('again/.env'), 'export CHAT_HOOK=no-line-end');
     fs.writeFileSync(workspace.path('again/mine.yaml'), 'kept: true');
     const before = workspace.secrets('again');
 

@@ -3,6 +3,7 @@ import { messageOf, UsageError } from '@reeve/contracts';
 import { randomBytes } from 'node:crypto';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
+import { parseEnv } from 'node:util';
 import type { Output } from './plan';
 
 export const SECRETS_FILE = '.env';
@@ -26,9 +27,8 @@ function newPassword(): string {
 
 /** Those of `names` that the folder's secrets file gives no value. */
 export function missingSecrets(folder: string, names: string[]): string[] {
-  const assignments = read(join(folder, SECRETS_FILE)).matchAll(/^(\w+)=\S/gm);
-  const present = new Set([...assignments].map(([, name]) => name));
-  return names.filter((name) => !present.has(name));
+  const given = parseEnv(read(join(folder, SECRETS_FILE)));
+  return names.filter((name) => !given[name]);
 }
 
 function addPasswords(folder: string, names: string[]): void {
