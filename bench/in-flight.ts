@@ -1,6 +1,6 @@
 // Thousands of runs at once, each waiting for a scripted model.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { saying, startModel } from 'reeve/testing';
+import { saying, type ScriptedModel, startModel } from 'reeve/testing';
 import type { Options, Report } from './lib/benchmark';
 import { outputOf } from './lib/caller';
 import { timed } from './lib/load';
@@ -16,58 +16,48 @@ const MODEL_MS = 2000;
 
 interface Trial {
   seconds: number;
-  /** The most runs that had a task assigned and no outcome. */
-  mostAssigned: number;
   /** By process. */
   peakMegabytes: Record<string, number>;
 }
 
-async function repeatTicket({ brief }: { brief: string }) {
-  await sleep(MODEL_MS);
-  return saying(/ticket-\d+/.exec(brief)![0]);
-}
-
-function runTrial(model: { url: string }, runs: number): Promise<Trial> {
+function runTrial(model: ScriptedModel, runs: number): Promise<Trial> {
   return stoppingAfter(startReeve({ team: MODEL_TEAM, model }), async (reeve) => {
-    let assigned = 0;
-    let mostAssigned = 0;
-    reeve.caller.onAssignment(() => (mostAssigned = Math.max(mostAssigned, ++assigned)));
+    const allAssigned = new Promise<void>((resolve) => {
+      let assigned = 0;
+      reeve.caller.onAssignment(() => {
+        if (++assigned === runs) resolve();
+      });
+    });
+    // Or the first runs would end before the last had begun.
+    model.script = async ({ brief }) => {
+      await Promise.all([sleep(MODEL_MS), allAssigned]);
+      return saying(/ticket-\d+/.exec(brief)![0]);
+    };
 
     async function runGoal(index: number): Promise<void> {
       const ticket = `ticket-${index}`;
       const { text } = outputOf<{ text: string }>(await reeve.caller.run({ input: { ticket } }));
       if (text !== ticket) throw new Error(`The run for ${ticket} was answered with ${text}.`);
-      assigned -= 1;
     }
 
     const { ms } = await timed(() => Promise.all(itemsUpTo(runs).map(runGoal)));
-    const peakMegabytes = mapValues(reeve.processes, peakMegabytesOf);
-    return { seconds: ms / 1000, mostAssigned, peakMegabytes };
+    return { seconds: ms / 1000, peakMegabytes: mapValues(reeve.processes, peakMegabytesOf) };
   });
 }
 
 export async function inFlight({ rounds, size: runs = 5000 }: Options): Promise<Report> {
   const { 'in-flight': trials } = await interleave(['in-flight'], rounds, () =>
-    stoppingAfter(startModel(repeatTicket), (model) => runTrial(model, runs)),
+    stoppingAfter(startModel(), (model) => runTrial(model, runs)),
   );
 
   const peakOf = (name: string) => Math.max(...trials.map((trial) => trial.peakMegabytes[name]!));
   const row = {
     'runs, all succeeded': runs,
-    'most under way': medianOf(trials, (trial) => trial.mostAssigned),
     seconds: medianOf(trials, (trial) => trial.seconds),
     'peak MB, supervisor': peakOf('supervisor'),
     'peak MB, worker': peakOf('worker'),
     'peak MB, nats-server': peakOf('nats-server'),
   };
-  const targets = [
-    {
-      name: 'Runs under way at once',
-      measured: row['most under way'],
-      atLeast: runs,
-      unit: 'runs',
-    },
-    { name: 'Peak of the supervisor', measured: peakOf('supervisor'), atMost: 500, unit: 'MB' },
-  ];
-  return { tables: [[row]], targets, trials };
+  const target = { name: 'Peak of the supervisor', measured: peakOf('supervisor'), atMost: 500 };
+  return { tables: [[row]], targets: [{ ...target, unit: 'MB' }], trials };
 }
