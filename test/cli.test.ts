@@ -311,6 +311,9 @@ describe('as a client of NATS_URL', () => {
     const outcome = (await desk.reeve(['rerun', 'again', '--from', 'two', '--json'])).json();
     expect(outcome).toMatchObject({ status: 'succeeded', rerunOf: 'again' });
     expect(outcome.tasks.map(({ reusedFrom }) => reusedFrom)).toEqual(['again', undefined]);
+
+    const both = await desk.reeve(['rerun', 'again', '--from', 'one', '--from', 'two', '--json']);
+    expect(both.json().tasks.map(({ attempts }) => attempts)).toEqual([1, 1]);
   });
 
   test('a large run stays short, and shows the item that failed', async () => {

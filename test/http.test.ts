@@ -106,6 +106,7 @@ describe('runs', () => {
     await team.untilOutcome(runId, { status: 'cancelled', reason: 'Cancelled by ops.' });
     expectProblem(await api.post(`${path}/cancel`), 409, 'already ended');
 
+    expectProblem(await api.post(`${path}/rerun`, { from: ['work', 'wrok'] }), 400, 'task "wrok"');
     const rerun = await api.post(`${path}/rerun`, { from: 'work' });
     expect(rerun.status).toBe(202);
     expect((await api.get(rerun.headers.get('location'))).body.rerunOf).toBe(runId);

@@ -132,6 +132,14 @@ test('a stream tells of each task, and an ended tree is rerun with what holds', 
   expect((await result('get', { task_id: 's' })).run_id).toBe(rerunElsewhere);
 });
 
+test('executing a task of an ended tree does it again, with what depends on it', async () => {
+  const tasks = [...pair('n', {}), task('n-other', { parent_id: 'n' })];
+  await team.client.follow((await result('execute', { tasks })).run_id);
+  await team.client.follow((await result('execute', { task_id: 'n-child' })).run_id);
+  const times = tasks.map(({ id }) => team.noted('worked', { taskId: id }).length);
+  expect(times).toEqual([2, 2, 1]);
+});
+
 test('a stream outlasts a question', async () => {
   const response = await streamed({ tasks: [task('asker', { inputs: { asks: true } })] });
   await eventually(async () => expect(await team.client.inbox(1)).toHaveLength(1));

@@ -110,7 +110,11 @@ function addRunCommands(program: Command): void {
     .command('rerun')
     .description('start a new run that reuses what still holds')
     .argument('<run>', 'the id of an ended run')
-    .option('--from <task>', 'do this task again, even if its result holds')
+    .option(
+      '--from <task>',
+      'do this task again, even if its result holds; may be repeated',
+      (task: string, earlier: string[] = []) => [...earlier, task],
+    )
     .action(lazily(() => import('./commands/rerun')));
   program
     .command('purge')

@@ -331,8 +331,9 @@ export class Client {
    */
   async rerun(
     runId: string,
-    { from, as = this.#newRunId() }: { from?: string; as?: string } = {},
+    { from: named = [], as = this.#newRunId() }: { from?: string | string[]; as?: string } = {},
   ): Promise<string> {
+    const from = [named].flat();
     const { run } = await this.#started(runId);
     refuseIf(refusalOfRerun(run, from));
 

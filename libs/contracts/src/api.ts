@@ -48,7 +48,11 @@ export const AnswerRequest = z.strictObject(
   Answer.pick({ choice: true, note: true, value: true }).shape,
 );
 export const CancelRequest = z.strictObject({ task: z.string().optional() });
-export const RerunRequest = z.strictObject({ from: z.string().optional() });
+export const RerunRequest = z.strictObject({
+  from: z
+    .union([z.string(), z.array(z.string())], { error: "Give a task's id, or a list of them" })
+    .optional(),
+});
 
 /** Where a run stands once a request about it has been taken. */
 export const RunReference = z.object({ runId: z.string(), status: RunStatus });

@@ -13,7 +13,8 @@ export const Command = z.discriminatedUnion('type', [
   }),
   /** From one supervisor to any: the first run in a thread's line may start. */
   z.object({ type: z.literal('thread_turn'), runId: RunId, thread: RunId }),
-  z.object({ type: z.literal('rerun'), runId: RunId, as: RunId, from: z.string().optional() }),
+  /** The tasks in `from` are done again, even if their results hold. */
+  z.object({ type: z.literal('rerun'), runId: RunId, as: RunId, from: z.array(z.string()) }),
 ]);
 export type Command = z.infer<typeof Command>;
 

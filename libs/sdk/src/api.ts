@@ -87,8 +87,8 @@ export interface Run {
   variables(): Promise<JsonObject>;
   /** Resolves once the run, or the one task, is stopping. */
   cancel(options?: { task?: string; by?: string }): Promise<void>;
-  /** A new run, which reuses what still holds of this one. */
-  rerun(options?: { from?: string }): Promise<Run>;
+  /** A new run, which reuses what still holds of this one, and does the tasks in `from` again. */
+  rerun(options?: { from?: string | string[] }): Promise<Run>;
 }
 
 export interface Team {

@@ -60,7 +60,7 @@ export class RunHandle implements Run {
     });
   }
 
-  async rerun(options?: { from?: string }): Promise<Run> {
+  async rerun(options?: { from?: string | string[] }): Promise<Run> {
     const id = await this.#link.use((client) => client.rerun(this.id, options));
     return new RunHandle(this.#link, id);
   }

@@ -4,7 +4,7 @@ import type { CommonOptions } from '../options';
 
 export default function rerun(
   runId: string,
-  options: CommonOptions & { from?: string },
+  options: CommonOptions & { from?: string[] },
 ): Promise<number> {
   return withClient(options, 'services', async (client) => {
     const newRunId = await client.rerun(runId, { from: options.from });

@@ -23,12 +23,13 @@ export function refusalOfCancel(run: Run, taskId: string | undefined): RequestRe
   return task.attempt?.withdrawn ? conflict(`Task ${taskId} is already stopping.`) : undefined;
 }
 
-export function refusalOfRerun(run: Run, from: string | undefined): RequestRefusal | undefined {
+export function refusalOfRerun(run: Run, from: string[]): RequestRefusal | undefined {
   if (!isFinal(run.status)) {
     return conflict(`Run ${run.id} has not ended. Wait for it, or cancel it.`);
   }
   if (run.start.refusal !== undefined) {
     return conflict(`Run ${run.id} never started. Submit its goal again.`);
   }
-  return from === undefined || run.tasks.has(from) ? undefined : unknownTask(run, from);
+  const stranger = from.find((id) => !run.tasks.has(id));
+  return stranger === undefined ? undefined : unknownTask(run, stranger);
 }

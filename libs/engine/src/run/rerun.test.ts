@@ -40,6 +40,12 @@ describe('a rerun', () => {
     expect(again.reports('policy').working).toEqual(['pay']);
   });
 
+  it('from several tasks does each again, and reuses the rest', () => {
+    const run = given({ tasks: [{ id: 'a' }, { id: 'b' }, { id: 'c' }] });
+    run.reports('a').reports('b').reports('c');
+    expect(run.rerun({ from: ['a', 'c'] }).working).toEqual(['a', 'c']);
+  });
+
   it.each([
     ['nothing', {}, []],
     ['a prompt', { roles: { ...roles, reviewer: { prompt: 'Be strict.' } } }, ['policy']],
@@ -88,9 +94,9 @@ describe('a rerun', () => {
   });
 
   it('is refused for a run that has not ended, and from a task that it lacks', () => {
-    expect(refusalOfRerun(investigated().run, undefined).message).toContain('has not ended');
-    expect(refusalOfRerun(completed().run, 'polcy').message).toContain('Did you mean "policy"?');
-    expect(refusalOfRerun(completed().run, 'policy')).toBeUndefined();
+    expect(refusalOfRerun(investigated().run, []).message).toContain('has not ended');
+    expect(refusalOfRerun(completed().run, ['order', 'polcy']).message).toContain('Did you mean "policy"?');
+    expect(refusalOfRerun(completed().run, ['policy'])).toBeUndefined();
   });
 });
 

@@ -10,7 +10,7 @@ import {
 import { rulesOf } from '../gate/rules';
 import { disputesMetBy } from '../tasks/disagreements';
 import { inDoubt } from './evolve-attempts';
-import { outerOf, type Run, type Task } from './state';
+import { outerOf, taskOf, type Run, type Task } from './state';
 
 /** Everything that a result was made from and judged by. */
 function basisOf(team: Team, spec: Step, roleName: string, assignment: Assignment): string {
@@ -51,24 +51,24 @@ function acceptedOf(team: Team, run: Run, task: Task): Accepted | undefined {
   };
 }
 
-function isWithin(task: Task, id: string | undefined): boolean {
+function isWithin(task: Task, ids: ReadonlySet<string>): boolean {
   const outer = outerOf(task);
-  return task.id === id || (outer !== undefined && isWithin(outer, id));
+  return ids.has(task.id) || (outer !== undefined && isWithin(outer, ids));
 }
 
-/** What a rerun takes over: every write, and the results apart from that of the task named `from`. */
-export function inheritanceOf(team: Team, run: Run, from: string | undefined): Inheritance {
+/** What a rerun takes over: every write, and the results apart from those of the tasks in `from`. */
+export function inheritanceOf(team: Team, run: Run, from: string[]): Inheritance {
+  const named = new Set(from);
   const results: Inheritance['results'] = [];
   // Writes outlast a run that never reached their task.
   const writes = new Map(run.inherited.writes.byTask);
   for (const task of run.tasks.values()) {
-    const accepted = isWithin(task, from) ? undefined : acceptedOf(team, run, task);
+    const accepted = isWithin(task, named) ? undefined : acceptedOf(team, run, task);
     if (accepted) results.push([task.id, accepted]);
     if (task.writes.size > 0) writes.set(task.id, [...task.writes.values()].map(inDoubt));
   }
 
-  const named = run.tasks.get(from ?? '');
-  const reopened = new Set(named && disputesMetBy(named));
+  const reopened = new Set([...named].flatMap((id) => disputesMetBy(taskOf(run, id))));
   const resolutions: Inheritance['resolutions'] = [];
   for (const dispute of run.disputes.values()) {
     if (dispute.resolution && !reopened.has(dispute)) {

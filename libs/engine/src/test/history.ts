@@ -117,8 +117,8 @@ export class History {
     return this;
   }
 
-  rerun({ from = undefined, team = this.team } = {}) {
-    const inheritance = inheritanceOf(this.team, this.run, from);
+  rerun({ from = [], team = this.team } = {}) {
+    const inheritance = inheritanceOf(this.team, this.run, [from].flat());
     const start = { runId: `${this.run.id}-again`, inheritance };
     return Reflect.construct(this.constructor, [team, this.run.start.goal, start]);
   }

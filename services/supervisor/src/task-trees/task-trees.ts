@@ -30,6 +30,11 @@ interface Cancellation {
   error?: string;
 }
 
+function linkedTask({ tasks }: StoredTree, taskId: string): StoredTask {
+  const task = tasks.find(({ id }) => id === taskId);
+  return required(task, 'a linked task');
+}
+
 /** The methods. They keep nothing in memory, so any replica serves any call. */
 @Injectable()
 export class TaskTrees {
@@ -41,8 +46,12 @@ export class TaskTrees {
     return { ...nested(viewsOf(record, undefined)), warnings };
   }
 
+  /** In a tree that has ended, the task is done again. The root stands for the tree as it is. */
   async execute(taskId: string, caller: Caller): Promise<Execution> {
-    return { ...(await this.#start(await this.#find(taskId), caller)), warnings: [] };
+    const entry = await this.#find(taskId);
+    const task = linkedTask(entry.record, taskId);
+    const from = isRoot(task) ? [] : [task.spec.id];
+    return { ...(await this.#start(entry, caller, from)), warnings: [] };
   }
 
   /** The very same tasks, under the same ids, are the same tree. */
@@ -97,10 +106,7 @@ export class TaskTrees {
   async #cancel(taskId: string, caller: Caller): Promise<void> {
     const entry = await this.#find(taskId);
     const { tasks, cancelled } = entry.record;
-    const task = required(
-      tasks.find(({ id }) => id === taskId),
-      'a linked task',
-    );
+    const task = linkedTask(entry.record, taskId);
     const outcome = await this.#outcomeOf(entry.record);
     if (outcome) {
       await this.client.letStart(outcome.runId);
@@ -119,7 +125,11 @@ export class TaskTrees {
    * The new run's id follows from the last one's, so callers who race start the same run, and so does
    * one who tries again after a crash. Whoever then records it has started it.
    */
-  async #start(entry: Entry<StoredTree>, caller: Caller): Promise<Omit<Execution, 'warnings'>> {
+  async #start(
+    entry: Entry<StoredTree>,
+    caller: Caller,
+    from: string[] = [],
+  ): Promise<Omit<Execution, 'warnings'>> {
     const { client } = this;
     const { record: tree } = entry;
     const rootId = required<StoredTask>(tree.tasks.find(isRoot), 'the root of a tree').id;
@@ -138,7 +148,7 @@ export class TaskTrees {
     const runId = `tree-${fingerprint([tree.key, last?.runId ?? tree.runId ?? null]).slice(0, 20)}`;
     if (last) {
       requireAccess(caller, 'operate');
-      await client.rerun(last.runId, { as: runId });
+      await client.rerun(last.runId, { as: runId, from });
     } else {
       await client.submit({ ...goal, id: runId, caller: caller.name });
     }
