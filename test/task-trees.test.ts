@@ -163,7 +163,16 @@ test('an operator cancels a run, or a draft', async () => {
   expect(replies.map(({ status }) => status)).toEqual(['cancelled', 'failed', 'cancelled']);
   expect(await team.client.follow(run_id)).toMatchObject({ reason: 'Cancelled by ops.' });
   expect((await result('get', { task_id: 'draft-child' })).status).toBe('cancelled');
-  expect((await rpc('execute', { task_id: 'draft' })).status).toBe(409);
+});
+
+test('a draft runs without its cancelled tasks, and not at all without its root', async () => {
+  await rpc('create', [...pair('part', {}), task('part-other', { parent_id: 'part' })]);
+  await rpc('create', pair('whole', {}));
+  await rpc('cancel', { task_ids: ['part-child', 'whole'] });
+  expect((await rpc('execute', { task_id: 'whole' })).status).toBe(409);
+
+  const { tasks } = await team.client.follow((await result('execute', { task_id: 'part' })).run_id);
+  expect(tasks.map(({ state }) => state)).toEqual(['skipped', 'cancelled', 'succeeded']);
 });
 
 test('ids that are missing or taken are made anew, and lists show the newest first', async () => {

@@ -14,6 +14,8 @@ export const Goal = z.strictObject({
   constraints: z.array(z.string()).optional(),
   budget: BudgetLimits.optional(),
   tasks: z.array(TaskSpec).optional(),
+  /** Those of its `tasks` that are cancelled as the run starts. A rerun does them. */
+  cancelled: z.array(z.string()).optional(),
   pattern: Pattern.optional(),
   /** The snapshot of the files to work on, stored under this goal's `id`. */
   workspace: Pack.optional(),

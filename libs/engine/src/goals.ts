@@ -13,7 +13,7 @@ import {
 import { checkNamesNoHandler, checkPattern, safeguardsOf } from './patterns/check-pattern';
 import { patternOf } from './patterns/pattern-of';
 import { checkGoalTasks } from './tasks/check-tasks';
-import { describeProblems, under } from './values/problems';
+import { checkAmong, describeProblems, under, type Problem } from './values/problems';
 
 /** A goal as far as it could be read. With a `refusal`, only its id and its text mean anything. */
 export interface ReadGoal {
@@ -64,6 +64,14 @@ export function runIdOf({ id }: Goal, queued: { storedAt: number; message: numbe
   return id ?? `${queued.storedAt.toString(36)}-${queued.message}`;
 }
 
+/** Only its own tasks: whoever may submit a goal must not switch off one of the team's. */
+function checkCancelled({ tasks = [], cancelled = [] }: Goal): Problem[] {
+  const ids = new Set(tasks.map(({ id }) => id));
+  const stranger = cancelled.find((id) => !ids.has(id));
+  const ifNone = 'A goal can cancel only tasks that it brings.';
+  return checkAmong(['cancelled'], 'task', stranger, [...ids], ifNone);
+}
+
 /** Why this team cannot run a well-formed goal. */
 export function refusalOfGoal(team: Team, goal: Goal): string | undefined {
   const { tasks, pattern: brought } = goal;
@@ -91,6 +99,7 @@ export function refusalOfGoal(team: Team, goal: Goal): string | undefined {
 
   const problems = [
     ...under(['tasks'], tasks ? checkGoalTasks(team, tasks) : []),
+    ...checkCancelled(goal),
     ...under(
       ['pattern'],
       brought ? [...checkPattern(team, brought), ...checkNamesNoHandler(team, brought)] : [],

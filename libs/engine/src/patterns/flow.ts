@@ -12,6 +12,7 @@ import {
 } from '@reeve/contracts';
 import type { Decision } from '../run/decision';
 import type { FlowState, Run, Task } from '../run/state';
+import { cancelTask } from '../run/stopping';
 
 /**
  * A pattern is a generator that reads as straight-line code. It yields when it must wait, and is never
@@ -59,10 +60,14 @@ export class Flow {
   }
 
   /** Gives the tasks once all have ended. `key` names this point in the pattern. */
-  *all(key: string, steps: Step[]): Steps<Task[]> {
+  *all(key: string, steps: Step[], cancelled: string[] = []): Steps<Task[]> {
     if (steps.length === 0) return [];
     if (!this.state.steps.has(key)) {
       this.decision.emit({ type: 'tasks_added', within: this.state.holder?.id, key, tasks: steps });
+      for (const id of cancelled) {
+        const task = required(this.state.tasks.get(id), `task ${id}`);
+        cancelTask(this.decision, task, 'Cancelled before the run started.');
+      }
       yield;
     }
     return required(this.state.steps.get(key), `step ${key}`);

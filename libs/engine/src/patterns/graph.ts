@@ -23,8 +23,10 @@ const declaredStepsOf = onceEach((specs: TaskSpec[]) => specs.map(declaredStepOf
 
 export function* declaredGraph(flow: Flow, options: Reviewing): Steps<Conclusion> {
   const { team, run } = flow;
-  const declared = declaredStepsOf(run.start.goal.tasks ?? team.tasks);
-  const { tasks, ending } = yield* settleGraph(flow, yield* flow.all('tasks', declared), options);
+  const { goal, inheritance } = run.start;
+  const declared = declaredStepsOf(goal.tasks ?? team.tasks);
+  const firstTasks = yield* flow.all('tasks', declared, inheritance ? [] : goal.cancelled);
+  const { tasks, ending } = yield* settleGraph(flow, firstTasks, options);
   const outputFrom = team.output === undefined ? lastOf(tasks).map(({ id }) => id) : [team.output];
   return { outputFrom, ...ending };
 }

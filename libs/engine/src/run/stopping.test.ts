@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest';
-import { refusalOfCancel } from '..';
+import { refusalOfCancel, refusalOfGoal } from '..';
 import { approvalOf, given, tokens, writeOf } from '../test/history';
+import { led } from '../test/led-history';
 
 const tasks = [{ id: 'order' }, { id: 'pay' }, { id: 'mail', dependsOn: ['order'] }];
 
@@ -79,5 +80,30 @@ describe('cancelling a task', () => {
   it('comes too late for a run that has ended, whichever task it names', () => {
     const { run } = given({ tasks: [{ id: 'order' }] }).reports('order');
     expect(refusalOfCancel(run, 'absent').kind).toBe('conflict');
+  });
+});
+
+describe('a goal that cancels some of its tasks', () => {
+  const brought = [
+    { id: 'order', role: 'finder' },
+    { id: 'pay', role: 'payer', dependsOn: ['order'] },
+    { id: 'mail', role: 'payer', dependsOn: ['pay'] },
+  ];
+
+  it('runs the others, and leaves those for a rerun', () => {
+    const run = led({}, { tasks: brought, cancelled: ['pay'] });
+    expect(run.states).toEqual({ order: 'in_progress', pay: 'cancelled', mail: 'skipped' });
+    expect(run.reports('order').ending).toBe('cancelled: task_cancelled');
+    expect(run.rerun().working).toEqual(['pay']);
+  });
+
+  it('ends at once if that leaves none', () => {
+    const run = led({}, { tasks: brought, cancelled: ['order', 'pay', 'mail', 'pay'] });
+    expect([run.ending, run.assigned]).toEqual(['cancelled: task_cancelled', []]);
+  });
+
+  it("cannot cancel the team's own", () => {
+    const { team } = given({ tasks });
+    expect(refusalOfGoal(team, { goal: 'Pay', cancelled: ['order'] })).toContain('that it brings');
   });
 });

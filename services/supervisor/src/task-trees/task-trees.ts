@@ -35,6 +35,12 @@ function linkedTask({ tasks }: StoredTree, taskId: string): StoredTask {
   return required(task, 'a linked task');
 }
 
+/** By their ids within the run. */
+function cancelledTasksOf({ tasks, cancelled }: StoredTree): string[] {
+  const ids = new Set(cancelled);
+  return tasks.filter(({ id }) => ids.has(id)).map(({ spec }) => spec.id);
+}
+
 /** The methods. They keep nothing in memory, so any replica serves any call. */
 @Injectable()
 export class TaskTrees {
@@ -137,10 +143,10 @@ export class TaskTrees {
     if (last && !isFinal(last.status)) {
       return { tree, rootId, runId: last.runId, status: 'already_running' };
     }
-    if (tree.cancelled.length > 0) {
+    if (tree.cancelled.includes(rootId)) {
       throw new RequestError(
         'conflict',
-        `Task ${preview(tree.cancelled[0])} was cancelled before its tree ran. Create the tree again, with the tasks that should run.`,
+        `Tree ${preview(rootId)} was cancelled before it ran. Create it again.`,
       );
     }
 
@@ -150,21 +156,24 @@ export class TaskTrees {
       requireAccess(caller, 'operate');
       await client.rerun(last.runId, { as: runId, from });
     } else {
-      await client.submit({ ...goal, id: runId, caller: caller.name });
+      const cancelled = cancelledTasksOf(tree);
+      await client.submit({ ...goal, cancelled, id: runId, caller: caller.name });
     }
-    return { tree, rootId, runId, status: await this.#record(entry, rootId, runId) };
+    // They still show as cancelled while the run is queued, and a rerun does them.
+    const change = { runId, cancelled: last ? [] : tree.cancelled };
+    return { tree, rootId, runId, status: await this.#record(entry, rootId, change) };
   }
 
   async #record(
     entry: Entry<StoredTree>,
     rootId: string,
-    runId: string,
+    change: Pick<StoredTree, 'runId' | 'cancelled'>,
   ): Promise<Execution['status']> {
-    if (await this.client.trees.change(entry, { runId, cancelled: [] })) return 'started';
+    if (await this.client.trees.change(entry, change)) return 'started';
     // A cancel that came in between has not stopped the run, which must not go unrecorded.
     const latest = await this.#find(rootId);
     return latest.record.runId === entry.record.runId
-      ? this.#record(latest, rootId, runId)
+      ? this.#record(latest, rootId, change)
       : 'already_running';
   }
 
