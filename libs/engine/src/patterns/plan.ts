@@ -6,6 +6,7 @@ import { assembledAnswerOf, findingOf, specialistsOf, withCaveats } from './find
 import { COMPLETED, endingAt, type Conclusion, type Flow, type Steps } from './flow';
 import { lastOf, settleGraph } from './graph';
 import { planIn, stepsOfPlan } from './plan-steps';
+import { warningOfTextPlan } from './text-plan';
 import { historyOf } from './thread';
 
 type Options = PatternOf<'plan'>;
@@ -18,12 +19,11 @@ export function* plan(flow: Flow, options: Options): Steps<Conclusion> {
   const planning = yield* flow.coordinate('@plan', duty, { history });
   if (planning.state !== 'succeeded') return endingAt(planning, 'invalid_plan');
 
-  if (textOf(planning.output) !== undefined) {
-    const message = 'The coordinator did not call submit_plan, so the plan was read from its text.';
-    flow.warn(planning, 'text_marker', message);
-  }
   const { tasks: planned, answer } = Plan.parse(planIn(duty, planning.output));
   if (!planned?.length) return { ...COMPLETED, answer: answer ?? '' };
+  if (textOf(planning.output) !== undefined) {
+    flow.warn(planning, 'text_marker', warningOfTextPlan(planned, roles));
+  }
 
   const steps = stepsOfPlan(planned, strategy).map((step) => ({ ...step, judge: options.judge }));
   const denial = options.approval && (yield* approve(flow, '@approval', 'the plan', steps));

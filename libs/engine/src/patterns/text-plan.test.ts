@@ -33,7 +33,28 @@ describe('a plan in text', () => {
     expect(written.outcome.warnings).toMatchObject([{ task: '@plan', code: 'text_marker' }]);
   });
 
+  it('gives a step the tools that it names, and says which writing tools another lost', () => {
+    const text = [
+      'Tools: see below.',
+      'PARALLELO',
+      'AGENTE: @payer — Pay it',
+      '  - **TOOLS:** `refunds.issue`, orders.*',
+      'AGENTE: @payer — Pay more',
+      'FINE PARALLELO',
+    ].join('\n');
+    const run = led({}).says('@plan', text);
+    expect(run.assignment('payer')).toMatchObject({
+      objective: 'Pay it',
+      allowedTools: ['orders.get', 'refunds.issue'],
+    });
+    expect(run.assignment('payer-2').allowedTools).toEqual(['orders.get']);
+    expect(run.outcome.warnings[0].message).toMatch(/names: payer-2 \(refunds.issue\).$/);
+  });
+
   it.each([
+    ['AGENTE: @finder — Find\nTOOLS: refunds.issue', 'finder does not have refunds.issue'],
+    ['AGENTE: @payer — Pay\nTOOLS:', 'names no tool'],
+    ['PARALLELO\nTOOLS: refunds.issue', 'belongs to no step'],
     ['AGENTE: @findr — Find', 'There is no role "findr"'],
     ['AGENTE: @finder —', 'objective'],
     ['AGENTE: @finder — Find\nAGENTE: @payer', 'Line 2, "AGENTE: @payer", cannot be read'],

@@ -1,16 +1,22 @@
 // A plan that a model wrote as lines of text, in place of calling submit_plan.
-import { preview, TaskId, type PlannedTask } from '@reeve/contracts';
+import { preview, shorten, TaskId, type PlannedTask, type Specialist } from '@reeve/contracts';
+import { matchesWildcard } from '../values/wildcards';
 import { plain, withoutListMarkers } from './markers';
 
 const STEP =
   /^[*_]{0,3}agente?[*_ ]{0,4}:[*_\s]{0,8}@?\*{0,3}([a-z\d](?:[\w-]{0,62}[a-z\d])?)[*_]{0,3}(?:\s{0,8}[—–:]|\s{1,8}--?\s)(?:\*{1,3}\s)?(.*)$/is;
 /** A line that was meant as a step. */
 const STEP_LIKE = /^agente?\b|\bagente? ?: ?@|\bagente ?:|^@\w/i;
+const TOOLS = /^[*_]{0,3}(?:tools?|strumenti)[*_ ]{0,4}:(?:[*_]{1,3}(?=\s))?(.*)$/is;
+const TOOL_NAME = /[^\s,`]+/g;
 const KEYWORD = /^(?:(?<open>parallelo?)|(?<close>(?:fine|end) parallelo?)|fine|end)[:.]?$/i;
 /** Blank lines, rules and fences. */
 const DECORATION = /^(?:[-=_*]*|```\w*)$/;
 
-const FORM = 'Write each step as "AGENTE: @role — task", or call submit_plan.';
+const FORM =
+  'Write each step as "AGENTE: @role — task", with "TOOLS: a, b" under it if it must write, or call submit_plan.';
+
+const LOSSES_LENGTH = 1000;
 
 class PlanReader {
   readonly tasks: PlannedTask[] = [];
@@ -29,6 +35,10 @@ class PlanReader {
     return this.#block !== undefined;
   }
 
+  get #isAroundPlan(): boolean {
+    return this.#isOver || (this.tasks.length === 0 && !this.isInBlock);
+  }
+
   /** Gives what is wrong with the line, if anything. */
   read(line: string): string | undefined {
     if (DECORATION.test(line.trim())) return undefined;
@@ -37,6 +47,9 @@ class PlanReader {
     if (name !== undefined) {
       return this.#isOver ? 'is a step after FINE' : this.#add(name, objective.trim());
     }
+    const [, tools] = TOOLS.exec(withoutListMarkers(line)) ?? [];
+    if (tools !== undefined && !this.#isAroundPlan) return this.#grant(tools);
+
     const words = plain(line);
     if (STEP_LIKE.test(words)) return 'cannot be read as a step';
 
@@ -50,8 +63,17 @@ class PlanReader {
     }
 
     if (this.#current) this.#current.objective += `\n${line.trim()}`;
-    const isAroundPlan = this.#isOver || (this.tasks.length === 0 && !this.isInBlock);
-    return this.#current || isAroundPlan ? undefined : 'belongs to no step';
+    return this.#current || this.#isAroundPlan ? undefined : 'belongs to no step';
+  }
+
+  #grant(list: string): string | undefined {
+    if (!this.#current) return 'belongs to no step';
+    const names = list.match(TOOL_NAME);
+    if (!names) return 'names no tool';
+
+    this.#current.tools ??= [];
+    for (const name of names) this.#current.tools.push({ name });
+    return undefined;
   }
 
   #add(name: string, objective: string): undefined {
@@ -104,4 +126,16 @@ export function readTextPlan(
   if (reader.isInBlock) return { fault: 'A PARALLELO block is not closed. Add "FINE PARALLELO".' };
   if (reader.tasks.length > 0) return { tasks: reader.tasks };
   return { fault: 'Text is not a plan. Call submit_plan with tasks, or with an answer.' };
+}
+
+/** A planned step gets a writing tool only by its name, which this form makes it easy to leave out. */
+export function warningOfTextPlan(tasks: PlannedTask[], roles: Specialist[]): string {
+  const losses = tasks.flatMap(({ id, role, tools }) => {
+    const writes = roles.find(({ name }) => name === role)?.writes ?? [];
+    const lost = writes.filter((tool) => !tools?.some(({ name }) => matchesWildcard(tool, name)));
+    return lost.length > 0 ? `${id} (${lost.join(', ')})` : [];
+  });
+  const cause = 'The coordinator did not call submit_plan, so the plan was read from its text.';
+  if (losses.length === 0) return cause;
+  return `${cause} These steps lack writing tools that no "TOOLS:" line names: ${shorten(losses.join('; '), LOSSES_LENGTH)}.`;
 }
