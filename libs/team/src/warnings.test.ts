@@ -28,3 +28,15 @@ test.each([
     warnings.map((warning) => expect.stringMatching(warning)),
   );
 });
+
+test('a template in a prompt or a command is pointed out', async () => {
+  const yaml = `
+name: a
+models: { default: { ${LOCAL} } }
+roles: { a: { prompt: "Read {{input.path}}", checks: [{ fileExists: "{{input.path}}" }] } }
+tasks: [{ id: t, role: a, checks: [{ command: "cat {{input.path}}" }] }]`;
+  expect(warningsOf(await load(yaml), {})).toEqual([
+    expect.stringContaining('The prompt of role "a" has "{{input.path}}"'),
+    expect.stringContaining('A command check of task "t" has'),
+  ]);
+});

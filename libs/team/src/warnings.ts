@@ -1,5 +1,6 @@
-import { apiKeyOf, messageOf, modelsOf } from '@reeve/contracts';
+import { apiKeyOf, commandOf, messageOf, modelsOf, preview } from '@reeve/contracts';
 import type { Environment, LoadedTeam, NamedModel, Team } from '@reeve/contracts';
+import { templatesIn } from '@reeve/engine';
 
 function modelWarnings(model: NamedModel, team: Team, environment: Environment): string[] {
   if (model.model === '') {
@@ -22,6 +23,25 @@ function modelWarnings(model: NamedModel, team: Team, environment: Environment):
   return warnings;
 }
 
+/** Braces may be meant as text there, so they are no error. */
+function templateWarnings({ roles, tasks }: Team): string[] {
+  const places = [
+    ...Object.entries(roles).flatMap(([name, { prompt, repertoire, checks }]) => [
+      { place: `The prompt of role "${name}"`, text: [prompt, repertoire] },
+      { place: `A command check of role "${name}"`, text: checks.map(commandOf) },
+    ]),
+    ...tasks.map(({ id, checks }) => ({
+      place: `A command check of task "${id}"`,
+      text: checks?.map(commandOf),
+    })),
+  ];
+  return places.flatMap(({ place, text }) => {
+    const [path] = templatesIn(text);
+    if (path === undefined) return [];
+    return `${place} has ${preview(`{{${path}}}`)}, which stays as written. To pass a value, use a task's "objective" or "inputs".`;
+  });
+}
+
 /** What does not make a team invalid, but will surprise whoever runs it in this environment. */
 export function warningsOf(
   { team, remotes, models }: LoadedTeam,
@@ -40,5 +60,5 @@ export function warningsOf(
       `${team.notify.urlEnv} is not set, so no notification is sent. Set it to the URL to post to.`,
     );
   }
-  return [...warnings];
+  return [...warnings, ...templateWarnings(team)];
 }

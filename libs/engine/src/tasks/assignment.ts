@@ -11,7 +11,7 @@ import {
   type WorkspaceView,
 } from '@reeve/contracts';
 import { LRUCache } from 'lru-cache';
-import { isAside, rulesOf } from '../gate/rules';
+import { rulesOf } from '../gate/rules';
 import { readingToolsOf, roleHasTool, toolsOfRole } from '../grants';
 import { conversationOf, converses } from '../patterns/thread';
 import { referencesOf } from '../patterns/transcript';
@@ -22,7 +22,8 @@ import { roleNameOf, type Run, type Task } from '../run/state';
 import { expandMatcher } from '../values/matchers';
 import { onceEach } from '../values/once-each';
 import { matchesTool, narrowTools } from '../values/wildcards';
-import { contextOf, objectiveOf, worded } from './context';
+import { contextOf, objectiveOf } from './context';
+import { demandsOf } from './demands';
 
 /** Goals and plans may name tools in ever new ways. */
 const TOOL_LISTS_KEPT = 1000;
@@ -94,6 +95,7 @@ export function assignmentOf(team: Team, run: Run, task: Task, scope: JsonObject
   const rules = rulesOf(team, spec, workerRole);
   const { inputs, seen } = contextOf(task, scope);
   const grants = grantsOf(spec, scope);
+  const { acceptanceCriteria, checks } = demandsOf(team, task, scope);
   const mayRepeat = toolsThatMayRepeat(run, task);
   const usesModel =
     role.prompt !== undefined &&
@@ -132,11 +134,8 @@ export function assignmentOf(team: Team, run: Run, task: Task, scope: JsonObject
       schema: rules.schemaName ?? null,
       requiredFields: requiredFieldsOf(rules.schema),
     },
-    acceptanceCriteria: [
-      ...(isAside(spec) ? [] : role.acceptanceCriteria),
-      ...(spec.acceptanceCriteria ?? []).map((sentence) => worded(task, sentence, scope)),
-    ],
-    checks: rules.checks,
+    acceptanceCriteria,
+    checks,
     feedback: task.rejections.at(-1),
     allowance: usesModel ? allowanceFor(run, task) : undefined,
     stream: goal.stream,

@@ -11,6 +11,7 @@ import {
 } from '@reeve/contracts';
 import { knownToolsOf, roleHasTool, toolsGrantedBy } from '../grants';
 import { checkNamesNoHandler, checkPattern, lackOfCoordinator } from '../patterns/check-pattern';
+import { declaredStepOf } from '../patterns/flow';
 import { checkEndsSoon } from '../values/matcher-cost';
 import { checkMatcher } from '../values/matchers';
 import { segmentsOf } from '../values/paths';
@@ -18,6 +19,7 @@ import { checkAmong, noSuch, suggest, under, type Problem } from '../values/prob
 import { templatesIn } from '../values/templates';
 import { narrowTools } from '../values/wildcards';
 import { checkGraph, MOST_PROBLEMS } from './check-graph';
+import { templatesInChecks, templatesOfRole } from './demands';
 
 type TaskCheck = (team: Team, task: TaskSpec) => Iterable<Problem>;
 
@@ -152,7 +154,7 @@ function* checkTools(team: Team, task: TaskSpec, role: Role): Iterable<Problem> 
 }
 
 /** Templates and conditions may read only what the task will be given. */
-function* checkReads(_team: Team, task: TaskSpec): Iterable<Problem> {
+function* checkReads(team: Team, task: TaskSpec): Iterable<Problem> {
   const roots = new Set(['goal', 'input', ...task.dependsOn.map(({ id }) => id)]);
   const reads = {
     forEach: templatesIn(task.forEach),
@@ -160,6 +162,8 @@ function* checkReads(_team: Team, task: TaskSpec): Iterable<Problem> {
     inputs: templatesIn(task.inputs),
     tools: templatesIn(task.tools),
     acceptanceCriteria: templatesIn(task.acceptanceCriteria),
+    checks: templatesInChecks(task.checks),
+    role: roleOfTask(team, task) ? templatesOfRole(team, declaredStepOf(task)) : [],
     when: [...Object.keys(task.when ?? {}), ...templatesIn(task.when)],
   };
   for (const [key, paths] of Object.entries(reads)) {
@@ -171,9 +175,10 @@ function* checkReads(_team: Team, task: TaskSpec): Iterable<Problem> {
         root === 'item'
           ? 'Only a forEach task has one.'
           : `Add it to dependsOn, or mend the name. ${suggest(root, [...roots])}`;
+      const place = key === 'role' ? ` in role ${task.role}` : '';
       yield {
         path: [key],
-        message: `"${path}" reads "${root}", which task ${task.id} is not given. ${remedy}`,
+        message: `"${path}"${place} reads "${root}", which task ${task.id} is not given. ${remedy}`,
       };
     }
   }

@@ -1,4 +1,5 @@
 import type { JsonObject } from '@reeve/contracts';
+import { escapeTemplates } from '@reeve/engine';
 import type { Entry } from '../entry';
 import { unless } from '../system';
 import type { Cast } from './cast';
@@ -15,7 +16,8 @@ function checksIn(acceptance: Entry): JsonObject[] {
 
   return ['fileExists', 'jsonValid', 'command'].flatMap((kind) => {
     const text = acceptance.get(kind).text();
-    return text === undefined ? [] : [{ [kind]: text }];
+    if (text === undefined) return [];
+    return [{ [kind]: kind === 'command' ? text : escapeTemplates(text) }];
   });
 }
 

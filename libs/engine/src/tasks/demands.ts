@@ -1,0 +1,61 @@
+// The criteria and checks of an attempt. The team wrote its role's, so their templates are always filled in.
+import {
+  commandOf,
+  isObject,
+  type Assignment,
+  type CheckSpec,
+  type JsonObject,
+  type Step,
+  type Team,
+} from '@reeve/contracts';
+import { isAside, rulesOf } from '../gate/rules';
+import { roleOf } from '../run/decision';
+import { roleNameOf, type Task } from '../run/state';
+import { expandText, templatesIn } from '../values/templates';
+import { scopeOf, worded } from './context';
+
+function criteriaOfRole(team: Team, spec: Step, roleName: string): string[] {
+  return isAside(spec) ? [] : roleOf(team, roleName).acceptanceCriteria;
+}
+
+/** A command stays as written, or a goal could put words in a shell. */
+function withPathFilled(check: CheckSpec, fill: (text: string) => string): CheckSpec {
+  if (typeof check === 'string' || 'command' in check) return check;
+  return 'fileExists' in check
+    ? { fileExists: fill(check.fileExists) }
+    : { jsonValid: fill(check.jsonValid) };
+}
+
+/** What the templates in these checks read. */
+export function templatesInChecks(checks: CheckSpec[] = []): string[] {
+  return templatesIn(checks.filter((check) => isObject(check) && commandOf(check) === undefined));
+}
+
+/** What the role's own criteria and checks read, when it serves this task. */
+export function templatesOfRole(team: Team, spec: Step): string[] {
+  const { checks } = rulesOf(team, { ...spec, checks: undefined }, spec.role);
+  return [...templatesIn(criteriaOfRole(team, spec, spec.role)), ...templatesInChecks(checks)];
+}
+
+export function demandsOf(
+  team: Team,
+  task: Task,
+  scope: JsonObject,
+): Pick<Assignment, 'acceptanceCriteria' | 'checks'> {
+  const { spec, origin } = task;
+  const roleName = roleNameOf(task);
+
+  function fill(text: string): string {
+    // An item keeps only the dependencies that its task's other keys read.
+    const isItemsTemplate = origin && templatesIn(text).length > 0;
+    return expandText(text, isItemsTemplate ? { ...scopeOf(origin.parent), ...scope } : scope);
+  }
+
+  return {
+    acceptanceCriteria: [
+      ...criteriaOfRole(team, spec, roleName).map(fill),
+      ...(spec.acceptanceCriteria ?? []).map((sentence) => worded(task, sentence, scope)),
+    ],
+    checks: rulesOf(team, spec, roleName).checks.map((check) => withPathFilled(check, fill)),
+  };
+}
