@@ -67,8 +67,8 @@ export const Duty = z.discriminatedUnion('kind', [
   duty('synthesize', { findings: z.array(Finding) }),
   /** Answered with a `Verdict`. `evidence` is the cited receipts, as text. */
   duty('judge', { criteria: z.array(z.string()), output: z.string(), evidence: z.string() }),
-  /** Answered with a `Review`, by one of the team's own roles. */
-  duty('review', { steps: z.array(z.string()) }),
+  /** Answered with a `Review`, by one of the team's own roles. It sees the tasks in `cut` only in part. */
+  duty('review', { steps: z.array(z.string()), cut: z.array(z.string()) }),
   /** Answered with `MergedFiles`, by a worker of the role that made the changes, and by no model. */
   duty('merge_files', { overlaps: z.array(Overlap) }),
   /** Answered with `{ text }`. With `mustChoose`, a text that names no route is sent back. */

@@ -4,7 +4,6 @@ import { toolsWrittenBy } from '../run/repeats';
 import type { Task } from '../run/state';
 import { disputesAmong } from '../tasks/disagreements';
 import { onceEach } from '../values/once-each';
-import { settledOutputOf } from './findings';
 import {
   COMPLETED,
   culpritAmong,
@@ -15,6 +14,7 @@ import {
   type Flow,
   type Steps,
 } from './flow';
+import { reviewOf } from './review';
 
 type Reviewing = Pick<PatternOf<'tasks'>, 'review' | 'reworkRounds'>;
 
@@ -81,24 +81,6 @@ function* agree(flow: Flow, tasks: Task[], round: number): Steps<Task | undefine
     stepOf({ id: `@join.${round}`, role: 'join', isJoin: true, dependsOn }),
   );
   return culpritAmong([join]);
-}
-
-function reviewOf(flow: Flow, tasks: Task[], role: string, round: number): Step {
-  const steps = tasks.map((task) => ({
-    id: task.spec.id,
-    role: task.spec.role,
-    objective: task.reported?.assignment?.objective ?? task.spec.objective,
-    state: task.state,
-    output: settledOutputOf(flow.run, task),
-  }));
-  return stepOf({
-    id: `@review.${round}`,
-    role,
-    objective: `Review the finished steps against the goal: ${flow.state.goal}\nApprove them, or name in findings each step at fault, by its id, with its problem.`,
-    inputs: { steps },
-    history: [],
-    duty: { kind: 'review', steps: steps.map(({ id }) => id) },
-  });
 }
 
 /** The steps at fault with what was found, and all that depend on them. */

@@ -1,5 +1,5 @@
-import { COORDINATOR, own, shorten, type Duty, type Remark } from '@reeve/contracts';
-import { taskOf, type Run, type Task } from '../run/state';
+import { COORDINATOR, own, shorten, type Remark } from '@reeve/contracts';
+import type { Task } from '../run/state';
 import { asText } from '../values/text';
 import type { Flow, Steps } from './flow';
 
@@ -16,14 +16,6 @@ interface Entry {
   signal?: string;
   /** Set once a later turn has needed it. */
   condensed?: string;
-}
-
-/** The whole of each output that a turn sees condensed. */
-export function referencesOf(run: Run, duty?: Duty): Record<string, string> | undefined {
-  const ids =
-    duty?.kind === 'turn' ? duty.transcript.flatMap(({ reference }) => reference ?? []) : [];
-  if (ids.length === 0) return undefined;
-  return Object.fromEntries(ids.map((id) => [id, asText(taskOf(run, id).output)]));
 }
 
 /** What later turns see of earlier ones. It stays small, however long they are and however many. */

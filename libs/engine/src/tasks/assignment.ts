@@ -14,7 +14,6 @@ import { LRUCache } from 'lru-cache';
 import { rulesOf } from '../gate/rules';
 import { readingToolsOf, roleHasTool, toolsOfRole } from '../grants';
 import { conversationOf, converses } from '../patterns/thread';
-import { referencesOf } from '../patterns/transcript';
 import { allowanceFor } from '../run/budget';
 import { roleOf } from '../run/decision';
 import { toolsThatMayRepeat } from '../run/repeats';
@@ -24,6 +23,7 @@ import { onceEach } from '../values/once-each';
 import { matchesTool, narrowTools } from '../values/wildcards';
 import { contextOf, objectiveOf } from './context';
 import { demandsOf } from './demands';
+import { referencesOf } from './references';
 
 /** Goals and plans may name tools in ever new ways. */
 const TOOL_LISTS_KEPT = 1000;

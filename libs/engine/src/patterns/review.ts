@@ -1,0 +1,56 @@
+// What a reviewer is shown of the finished work.
+import type { Step, TaskState } from '@reeve/contracts';
+import { roleOf } from '../run/decision';
+import type { Run, Task } from '../run/state';
+import { asText, excerptOf } from '../values/text';
+import { settledOutputOf } from './findings';
+import { stepOf, type Flow } from './flow';
+
+/** A model is shown so many characters of outputs in all, and as many of objectives. */
+const MOST_SHOWN = 100_000;
+
+interface ShownStep {
+  id: string;
+  role: string;
+  objective?: string;
+  state: TaskState;
+  output: unknown;
+  /** Where `output` is cut: the key of the whole in the assignment's `references`. */
+  reference?: string;
+}
+
+function shownStepOf(run: Run, task: Task, share: number): ShownStep {
+  const { spec, state, reported } = task;
+  const objective = reported?.assignment?.objective ?? spec.objective;
+  const output = settledOutputOf(run, task);
+  const isCut = asText(output).length > share;
+  return {
+    id: spec.id,
+    role: spec.role,
+    objective: objective && excerptOf(objective, share),
+    state,
+    output: isCut ? excerptOf(output, share) : output,
+    reference: isCut ? task.id : undefined,
+  };
+}
+
+export function reviewOf({ team, run, state }: Flow, tasks: Task[], role: string, round: number): Step {
+  // A handler has no window to flood, and a remote agent could not page through the rest.
+  const isModel = roleOf(team, role).prompt !== undefined;
+  const share = isModel ? Math.floor(MOST_SHOWN / tasks.length) : Infinity;
+  const steps = tasks.map((task) => shownStepOf(run, task, share));
+  const cut = steps.flatMap(({ reference }) => reference ?? []);
+  const objective = [
+    `Review the finished steps against the goal: ${state.goal}`,
+    'Approve them, or name in findings each step at fault, by its id, with its problem.',
+    ...(cut.length > 0 ? ['Where a step has a reference, read_output gives its whole output.'] : []),
+  ];
+  return stepOf({
+    id: `@review.${round}`,
+    role,
+    objective: objective.join('\n'),
+    inputs: { steps },
+    history: [],
+    duty: { kind: 'review', steps: steps.map(({ id }) => id), cut },
+  });
+}
