@@ -38,7 +38,9 @@ describe('a reviewer', () => {
 
 describe('a judge', () => {
   function judging(output, value) {
-    const tasks = [{ id: 'find', role: 'finder', judge: true, acceptanceCriteria: ['It is true.'] }];
+    const tasks = [
+      { id: 'find', role: 'finder', judge: true, acceptanceCriteria: ['It is true.'] },
+    ];
     const receipts = [receipt('r1', 'orders.get', value)];
     return led({ tasks }).says('find', output, { receipts }).assignment('@judge.find.1').duty;
   }

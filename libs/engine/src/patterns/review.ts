@@ -34,7 +34,12 @@ function shownStepOf(run: Run, task: Task, share: number): ShownStep {
   };
 }
 
-export function reviewOf({ team, run, state }: Flow, tasks: Task[], role: string, round: number): Step {
+export function reviewOf(
+  { team, run, state }: Flow,
+  tasks: Task[],
+  role: string,
+  round: number,
+): Step {
   // A handler has no window to flood, and a remote agent could not page through the rest.
   const isModel = roleOf(team, role).prompt !== undefined;
   const share = isModel ? Math.floor(MOST_SHOWN / tasks.length) : Infinity;
@@ -43,7 +48,9 @@ export function reviewOf({ team, run, state }: Flow, tasks: Task[], role: string
   const objective = [
     `Review the finished steps against the goal: ${state.goal}`,
     'Approve them, or name in findings each step at fault, by its id, with its problem.',
-    ...(cut.length > 0 ? ['Where a step has a reference, read_output gives its whole output.'] : []),
+    ...(cut.length > 0
+      ? ['Where a step has a reference, read_output gives its whole output.']
+      : []),
   ];
   return stepOf({
     id: `@review.${round}`,

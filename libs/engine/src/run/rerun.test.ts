@@ -95,7 +95,9 @@ describe('a rerun', () => {
 
   it('is refused for a run that has not ended, and from a task that it lacks', () => {
     expect(refusalOfRerun(investigated().run, []).message).toContain('has not ended');
-    expect(refusalOfRerun(completed().run, ['order', 'polcy']).message).toContain('Did you mean "policy"?');
+    expect(refusalOfRerun(completed().run, ['order', 'polcy']).message).toContain(
+      'Did you mean "policy"?',
+    );
     expect(refusalOfRerun(completed().run, ['policy'])).toBeUndefined();
   });
 });

@@ -25,15 +25,23 @@ describe("templates in a role's criteria and in checks", () => {
   });
 
   it('read an item, and a dependency that nothing else reads', () => {
-    const roles = { ...clerk(), writer: { handler: 'work', checks: [{ fileExists: '{{site.folder}}/{{item}}' }] } };
-    const tasks = [{ id: 'site' }, { id: 'write', role: 'writer', dependsOn: ['site'], forEach: ['a'] }];
+    const roles = {
+      ...clerk(),
+      writer: { handler: 'work', checks: [{ fileExists: '{{site.folder}}/{{item}}' }] },
+    };
+    const tasks = [
+      { id: 'site' },
+      { id: 'write', role: 'writer', dependsOn: ['site'], forEach: ['a'] },
+    ];
     const run = given({ roles, tasks }).reports('site', { folder: 'out' });
     expect(run.assignment('write[0]').checks).toEqual([{ fileExists: 'out/a' }]);
   });
 
-  it("are filled in for a planned task, whose own text stays as it is, or else fail it", () => {
+  it('are filled in for a planned task, whose own text stays as it is, or else fail it', () => {
     const roles = { critic: { handler: 'work', acceptanceCriteria: ['See {{input.path}}'] } };
-    const tasks = [{ id: 'check', role: 'critic', objective: 'Go.', acceptanceCriteria: ['{{goal}}'] }];
+    const tasks = [
+      { id: 'check', role: 'critic', objective: 'Go.', acceptanceCriteria: ['{{goal}}'] },
+    ];
     const planned = (goal) => led({ roles }, goal).reports('@plan', { tasks });
     expect(planned({ input }).assignment('check').acceptanceCriteria).toEqual([
       `See ${input.path}`,
