@@ -1,11 +1,10 @@
 import { addressFrom, type BusAddress } from '@reeve/bus';
 import { Client } from '@reeve/client';
-import { type LoadedTeam, requireApiKeys } from '@reeve/contracts';
+import { type LoadedTeam, requireEveryApiKey } from '@reeve/contracts';
 import { type JoinOptions, joinStack, type Stack } from '@reeve/stack';
 import { loadLocalTeam, localTeamName } from './local-team';
 import { type CommonOptions, teamFileOf } from './options';
-import { dim, verbatim } from './terminal/line';
-import { say } from './terminal/output';
+import { sayAside } from './terminal/output';
 
 /**
  * What a command needs of a local stack: the `bus` alone, the `services` as well, or services that
@@ -24,14 +23,6 @@ export async function findTarget(options: CommonOptions, need: Need): Promise<Ta
 
   const loaded = await loadLocalTeam(options);
   return { name: loaded.team.name, loaded };
-}
-
-export function requireEveryApiKey(loaded: LoadedTeam): void {
-  for (const role of Object.values(loaded.team.roles)) requireApiKeys(loaded, role, process.env);
-}
-
-export function sayAside(text: string): void {
-  say(verbatim(dim(text)));
 }
 
 /** Stays in the stack for as long as `work` takes, and fails if the stack dies first. */
@@ -53,7 +44,7 @@ async function join(options: CommonOptions, need: Need, target: Target): Promise
     say: sayAside,
   };
   try {
-    if (loaded) requireEveryApiKey(loaded);
+    if (loaded) requireEveryApiKey(loaded, process.env);
   } catch (missingKey) {
     // Workers that `reeve up` started have their keys already.
     return joinStack({ ...request, mustExist: true }).catch(() => {
@@ -65,6 +56,19 @@ async function join(options: CommonOptions, need: Need, target: Target): Promise
   return joinStack(request);
 }
 
+export async function useBusAt<T>(
+  address: BusAddress,
+  teamName: string,
+  use: (client: Client) => Promise<T>,
+): Promise<T> {
+  const client = await Client.connect(address, teamName);
+  try {
+    return await use(client);
+  } finally {
+    await client.close();
+  }
+}
+
 /** Runs `use` against the bus at NATS_URL, or else against the team's local stack. */
 export async function withClient<T>(
   options: CommonOptions,
@@ -74,19 +78,10 @@ export async function withClient<T>(
 ): Promise<T> {
   const target = found ?? (await findTarget(options, need));
 
-  async function useBusAt(address: BusAddress): Promise<T> {
-    const client = await Client.connect(address, target.name);
-    try {
-      return await use(client);
-    } finally {
-      await client.close();
-    }
-  }
-
   const remote = addressFrom(process.env);
-  if (remote) return useBusAt(remote);
+  if (remote) return useBusAt(remote, target.name, use);
 
   const stack = await join(options, need, target);
   const { url, user, password } = stack;
-  return within(stack, () => useBusAt({ url, user, password }));
+  return within(stack, () => useBusAt({ url, user, password }, target.name, use));
 }

@@ -2,7 +2,6 @@ import { type Environment, type LoadedTeam, UsageError } from '@reeve/contracts'
 import { loadTeam, readTeamName } from '@reeve/team';
 import { Console } from 'node:console';
 import { existsSync } from 'node:fs';
-import { type Contender, contenderOf } from './eval/contenders';
 import { type CommonOptions, DEFAULT_TEAM_FILE, teamFileOf } from './options';
 
 function readTeamFile<T>(
@@ -23,18 +22,6 @@ function readTeamFile<T>(
 
 export function loadLocalTeam(options: CommonOptions): Promise<LoadedTeam> {
   return readTeamFile(options, loadTeam);
-}
-
-export interface ServiceOptions extends CommonOptions {
-  host: string;
-  port: number;
-  /** Set by `reeve eval` on the services that it starts. */
-  contender?: Contender;
-}
-
-export async function loadServedTeam(options: ServiceOptions): Promise<LoadedTeam> {
-  const loaded = await loadLocalTeam(options);
-  return options.contender ? contenderOf(loaded, options.contender) : loaded;
 }
 
 export function localTeamName(options: CommonOptions): Promise<string> {

@@ -44,3 +44,7 @@ export function apiKeyOf(model: NamedModel, environment: Environment): string | 
 export function requireApiKeys(loaded: LoadedTeam, role: Role, environment: Environment): void {
   for (const model of modelsOf(loaded.models, role)) apiKeyOf(model, environment);
 }
+
+export function requireEveryApiKey(loaded: LoadedTeam, environment: Environment): void {
+  for (const role of Object.values(loaded.team.roles)) requireApiKeys(loaded, role, environment);
+}

@@ -1,4 +1,4 @@
-import { requireApiKeys, type Logger } from '@reeve/contracts';
+import { requireEveryApiKey, type Logger } from '@reeve/contracts';
 import type { TeamDefinition } from '@reeve/define';
 import { loadTeam } from '@reeve/team';
 import type { StartOptions, Team } from './api';
@@ -22,7 +22,7 @@ export async function startTeam(
   const { roles, env, logger = ERRORS_ONLY } = options;
   const environment = { ...process.env, ...env };
   const loaded = await loadTeam(team, environment, roles);
-  for (const role of Object.values(loaded.team.roles)) requireApiKeys(loaded, role, environment);
+  requireEveryApiKey(loaded, environment);
 
   const local = {
     teamName: loaded.team.name,

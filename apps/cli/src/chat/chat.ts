@@ -1,13 +1,12 @@
 import type { Client } from '@reeve/client';
 import { type Goal, type Outcome, type Team, UsageError } from '@reeve/contracts';
-import { sayAside } from '../connection';
 import { EXIT, EXIT_OF_STATUS } from '../exit-codes';
 import { canAsk } from '../follow/ask';
 import { attend } from '../follow/follow';
 import { canRedraw } from '../follow/live-region';
 import type { CommonOptions } from '../options';
 import { BLANK, indented, styled, wrapped } from '../terminal/line';
-import { print, say } from '../terminal/output';
+import { print, say, sayAside } from '../terminal/output';
 import { commandLine } from '../views/command-line';
 import { replyView, troubleView } from '../views/outcome';
 import { cancelTurn } from './cancel';

@@ -1,8 +1,7 @@
-import { type EvalCase, type LoadedTeam, messageOf, UsageError } from '@reeve/contracts';
+import { type EvalCase, type LoadedTeam, messageOf, requireEveryApiKey, UsageError } from '@reeve/contracts';
 import { loadCases } from '@reeve/team';
 import { findFiles } from '@reeve/workspace';
 import { dirname, resolve } from 'node:path';
-import { requireEveryApiKey, sayAside } from '../connection';
 import { statusOf } from '../eval/check';
 import { type Contender, lackOfBaseline } from '../eval/contenders';
 import { junitView } from '../eval/junit';
@@ -15,7 +14,7 @@ import { checkedGoal } from '../goal';
 import { readJsonOption } from '../json-option';
 import { loadLocalTeam } from '../local-team';
 import type { CommonOptions } from '../options';
-import { print } from '../terminal/output';
+import { print, sayAside } from '../terminal/output';
 
 interface EvalOptions extends CommonOptions {
   input?: string;
@@ -67,7 +66,7 @@ export default async function evaluate(file: string, options: EvalOptions): Prom
   }
   const cases = await loadCases(file);
   const loaded = await loadLocalTeam(options);
-  requireEveryApiKey(loaded);
+  requireEveryApiKey(loaded, process.env);
   const submissions = await prepare(file, cases, loaded, options);
 
   const interrupt = new AbortController();

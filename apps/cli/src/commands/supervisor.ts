@@ -1,6 +1,5 @@
 import { runSupervisor } from '@reeve/supervisor';
-import { requireBusAddress } from '../bus-address';
-import { loadServedTeam, type ServiceOptions } from '../local-team';
+import { loadServedTeam, requireBusAddress, type ServiceOptions } from '../served-team';
 
 export default async function supervisor(
   options: ServiceOptions & { activate?: boolean },

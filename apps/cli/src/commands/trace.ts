@@ -1,8 +1,8 @@
 import { UsageError } from '@reeve/contracts';
-import { sayAside, withClient } from '../connection';
+import { withClient } from '../connection';
 import type { CommonOptions } from '../options';
 import { verbatim } from '../terminal/line';
-import { print } from '../terminal/output';
+import { print, sayAside } from '../terminal/output';
 import { traceLinkOf } from '../views/trace-link';
 
 export default async function trace(runId: string, options: CommonOptions): Promise<void> {

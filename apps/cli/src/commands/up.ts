@@ -1,12 +1,12 @@
 import { addressFrom } from '@reeve/bus';
-import { channelsOf, type Team, UsageError } from '@reeve/contracts';
+import { channelsOf, type Team, requireEveryApiKey, UsageError } from '@reeve/contracts';
 import { joinStack, type Stack } from '@reeve/stack';
 import { once } from 'node:events';
-import { requireEveryApiKey, sayAside, within } from '../connection';
+import { within } from '../connection';
 import { loadLocalTeam } from '../local-team';
 import { type CommonOptions, type Scale, teamFileOf } from '../options';
 import { BLANK, dim, fields, indented, type Line, verbatim, wrapped } from '../terminal/line';
-import { print, say } from '../terminal/output';
+import { print, say, sayAside } from '../terminal/output';
 import { isRoutine, serviceLogView } from '../views/service-log';
 import { markOf } from '../views/states';
 
@@ -61,7 +61,7 @@ export default async function up(options: UpOptions): Promise<void> {
   const { port, scale = {} } = options;
   const loaded = await loadLocalTeam(options);
   requireKnownRoles(scale, loaded.team);
-  requireEveryApiKey(loaded);
+  requireEveryApiKey(loaded, process.env);
 
   let isUp = false;
   const stack = await joinStack({

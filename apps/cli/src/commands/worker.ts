@@ -1,6 +1,5 @@
 import { runWorker } from '@reeve/workers';
-import { requireBusAddress } from '../bus-address';
-import { loadServedTeam, type ServiceOptions } from '../local-team';
+import { loadServedTeam, requireBusAddress, type ServiceOptions } from '../served-team';
 
 export default async function worker(options: ServiceOptions & { role: string }): Promise<void> {
   const { host, port, role } = options;

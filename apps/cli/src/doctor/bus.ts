@@ -1,8 +1,9 @@
 import { addressFrom, Bus, type BusAddress, JetStreamWire, Versions } from '@reeve/bus';
 import { Client } from '@reeve/client';
 import { isAtLeast, messageOf, type RoleStatus, systemClock } from '@reeve/contracts';
-import { sayAside, type Target } from '../connection';
 import { obtainNatsServer, OLDEST_SUPPORTED_VERSION, versionOf } from '@reeve/stack';
+import type { Target } from '../connection';
+import { sayAside } from '../terminal/output';
 import { counted } from '../views/wording';
 import { failed, failuresOf, type Finding, ok, warning } from './finding';
 

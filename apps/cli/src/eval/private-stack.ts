@@ -1,10 +1,11 @@
-import { Client } from '@reeve/client';
+import type { Client } from '@reeve/client';
 import type { LoadedTeam } from '@reeve/contracts';
 import { joinStack } from '@reeve/stack';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { sayAside, within } from '../connection';
+import { useBusAt, within } from '../connection';
+import { sayAside } from '../terminal/output';
 import { type Contender, contenderOf } from './contenders';
 
 /** Runs `use` against a stack that shares nothing with the team's own, and then erases that stack. */
@@ -23,11 +24,8 @@ export async function withPrivateStack<T>(
       home,
       say: sayAside,
     });
-    return await within(stack, async () => {
-      const { url, user, password } = stack;
-      const client = await Client.connect({ url, user, password }, loaded.team.name);
-      return use(client).finally(() => client.close());
-    });
+    const { url, user, password } = stack;
+    return await within(stack, () => useBusAt({ url, user, password }, loaded.team.name, use));
   } finally {
     await rm(home, { recursive: true, force: true });
   }

@@ -1,7 +1,7 @@
 import { styleText } from 'node:util';
 import type { CommonOptions } from '../options';
 import { truncate, wrap } from './columns';
-import { type Line, type Span, textOf, widthOf } from './line';
+import { dim, type Line, type Span, textOf, verbatim, widthOf } from './line';
 import { sanitise } from './sanitise';
 
 /** With less room than this, a line that overflows reads better than one that fits. */
@@ -39,6 +39,10 @@ function write(stream: NodeJS.WriteStream, lines: Line[]): void {
 /** Progress, questions and errors. They go to stderr, so that stdout holds only the result. */
 export function say(...lines: Line[]): void {
   write(process.stderr, lines);
+}
+
+export function sayAside(text: string): void {
+  say(verbatim(dim(text)));
 }
 
 /** A command's result: as it is for `--json`, and otherwise as `view` lays it out. */
