@@ -2,8 +2,9 @@ import { type EvalCase, type LoadedTeam, messageOf, requireEveryApiKey, UsageErr
 import { loadCases } from '@reeve/team';
 import { findFiles } from '@reeve/workspace';
 import { dirname, resolve } from 'node:path';
+import { lackOfBaseline } from '../eval/baseline';
 import { statusOf } from '../eval/check';
-import { type Contender, lackOfBaseline } from '../eval/contenders';
+import type { Contender } from '../eval/contenders';
 import { junitView } from '../eval/junit';
 import { withPrivateStack } from '../eval/private-stack';
 import { reportOf, score, type ScoredRun } from '../eval/report';

@@ -1,8 +1,8 @@
 import { type EvalCase, own, type Outcome } from '@reeve/contracts';
 import { type Check, type Measure, MEASURES, type Status, statusOf, unmeasured } from './check';
 import type { Contender } from './contenders';
+import { invariantChecks } from './invariants';
 import { qualityChecks, runChecks } from './run-expectations';
-import { standingChecks } from './standing-rules';
 import type { Trial } from './trial';
 import { workerChecks } from './worker-expectations';
 
@@ -61,24 +61,24 @@ function statedChecks(trial: Trial): Check[] {
 }
 
 /** A rule that holds anyway must not pass a measure in place of what the case expects of it. */
-function standsIn({ measure, status }: Check, stated: Check[]): boolean {
+function masksUnmeasured({ measure, status }: Check, stated: Check[]): boolean {
   const expected = stated.filter((check) => check.measure === measure);
   return status === 'passed' && expected.length > 0 && statusOf(expected) === 'not_measurable';
 }
 
 export function score(trial: Trial, contender: Contender): ScoredRun {
   const stated = contender === 'team' ? statedChecks(trial) : qualityChecks(trial);
-  const standing = contender === 'team' ? standingChecks(trial) : [];
+  const invariants = contender === 'team' ? invariantChecks(trial) : [];
   const { status, stopReason, output, usage } = trial.outcome;
   return {
-    // The standing rules can fail a run, but only what its case expects can pass it.
-    status: statusOf([...stated, ...standing.filter((check) => check.status === 'failed')]),
+    // An invariant can fail a run, but only what its case expects can pass it.
+    status: statusOf([...stated, ...invariants.filter((check) => check.status === 'failed')]),
     finalStatus: status,
     stopReason,
     output,
     latencyMs: trial.latencyMs,
     tokens: usage.inputTokens + usage.outputTokens,
-    checks: [...stated, ...standing.filter((check) => !standsIn(check, stated))],
+    checks: [...stated, ...invariants.filter((check) => !masksUnmeasured(check, stated))],
   };
 }
 

@@ -93,7 +93,7 @@ function faultOfTrace({ attempts, events, outcome }: Trial): string | false {
   return false;
 }
 
-export function standingChecks(trial: Trial): Check[] {
+export function invariantChecks(trial: Trial): Check[] {
   const { owner, stopReason } = trial.outcome;
   const lack = (!owner || !stopReason) && 'The outcome lacks an owner or a stop reason.';
   return [
