@@ -247,7 +247,11 @@ describe('reeve eval', SLOW, () => {
     expect(Object.values(others)).toEqual(Array(3).fill({ simulated: true }));
     expect(effects()).toEqual([false, false, false, false]);
 
-    const real = (await evaluate(['cases.json', '--json', '--allow-writes'])).json();
+    const repeated = await evaluate(['cases.json', '--json', '--allow-writes', '--repeat', '2']);
+    expect(stderr).not.toContain('real writes');
+    expect(repeated.stderr).toMatch(/^Each case makes its real writes 2 times\./);
+    const real = repeated.json();
+    expect(real.comparison.whyNoBaseline).toContain('Add --baseline');
     const checks = real.cases.flatMap(({ team }) => team.runs[0].checks);
     expect(checks.filter(({ status }) => status !== 'passed')).toEqual([]);
     expect(real).toMatchObject({ writes: 'real', summary: { passed: 2 } });

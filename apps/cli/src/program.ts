@@ -65,7 +65,7 @@ function addTeamCommands(program: Command): void {
     .argument('<file>', 'the cases, as YAML, JSON or JSON Lines')
     .option('--input <json|@file>', 'the input of each case that has none')
     .option('--repeat <n>', 'how often to run each case', parseLimit, 1)
-    .option('--baseline', 'run the single agent too; the default')
+    .option('--baseline', 'run the single agent too; the default, unless writes are real')
     .option('--no-baseline', 'run only the team')
     .option('--strict', 'also fail if an expectation cannot be measured')
     .option('--allow-writes', 'really run the tools that write')

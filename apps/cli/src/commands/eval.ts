@@ -15,7 +15,8 @@ import { checkedGoal } from '../goal';
 import { readJsonOption } from '../json-option';
 import { loadLocalTeam } from '../local-team';
 import type { CommonOptions } from '../options';
-import { print, sayAside } from '../terminal/output';
+import { styled, wrapped } from '../terminal/line';
+import { print, say, sayAside } from '../terminal/output';
 
 interface EvalOptions extends CommonOptions {
   input?: string;
@@ -52,6 +53,24 @@ async function prepare(
   return submissions;
 }
 
+function whyNoBaseline(loaded: LoadedTeam, options: EvalOptions): string | undefined {
+  if (options.baseline === false) return '--no-baseline left it out.';
+  if (options.allowWrites && !options.baseline) {
+    return "It would make each case's real writes again. Add --baseline to run it all the same.";
+  }
+  return lackOfBaseline(loaded);
+}
+
+/** Each run is a new one, which knows nothing of what the others wrote. */
+function warnOfRepeatedWrites(repeat: number, withBaseline: boolean): void {
+  const runs = withBaseline ? repeat * 2 : repeat;
+  if (runs === 1) return;
+
+  const share = withBaseline ? `, ${repeat} of them by the baseline` : '';
+  const warning = `Each case makes its real writes ${runs} times${share}. Ctrl-C stops.`;
+  say(wrapped(styled('yellow', warning)));
+}
+
 function hasUnmeasured({ checks }: ScoredRun): boolean {
   return checks.some(({ status }) => status === 'not_measurable');
 }
@@ -69,6 +88,9 @@ export default async function evaluate(file: string, options: EvalOptions): Prom
   const loaded = await loadLocalTeam(options);
   requireEveryApiKey(loaded, process.env);
   const submissions = await prepare(file, cases, loaded, options);
+
+  const lack = whyNoBaseline(loaded, options);
+  if (options.allowWrites) warnOfRepeatedWrites(repeat, lack === undefined);
 
   const interrupt = new AbortController();
   for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => interrupt.abort());
@@ -93,7 +115,6 @@ export default async function evaluate(file: string, options: EvalOptions): Prom
 
   try {
     const team = await runAll('team', submissions);
-    const lack = options.baseline === false ? '--no-baseline left it out.' : lackOfBaseline(loaded);
     const baseline = lack ?? (await runAll('baseline', submissions.map(forOneAgent)));
 
     const writes = options.allowWrites ? 'real' : 'simulated';
