@@ -1,3 +1,6 @@
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { eventually, NO_BREAKER, stage } from './scenarios/stage';
 import { spawnReeve } from './support/reeve';
@@ -19,7 +22,14 @@ const [UP, DOWN] = [`${ESCAPE}[A`, `${ESCAPE}[B`];
 const PROMPT = '› ';
 const hasTerminal = process.platform === 'linux';
 
-const module = `export const tools = [{ name: 'pay', run: (args) => (note('paid', args), args) }];`;
+const module = `
+export const tools = [{ name: 'pay', run: (args) => (note('paid', args), args) }];
+export const handlers = {
+  append({ goal }, { workspace }) {
+    appendFileSync(workspace + '/notes', goal + '\\n');
+    return { output: 'Noted.' };
+  },
+};`;
 
 const says = (content) => delta({ content });
 const STOP = [delta({}, 'stop'), DONE];
@@ -32,7 +42,7 @@ function teamUnder(pattern, fields = {}) {
     desk.model = await startModel();
     desk.team = await stage({
       model: desk.model,
-      coordinator: true,
+      coordinator: pattern !== undefined,
       module,
       team: {
         pattern,
@@ -390,6 +400,45 @@ describe('commands and mentions', () => {
     expect(await workersFor('Completed by Tab')).toEqual(['editor']);
     expect(await workersFor('Picked')).toEqual(['editor', 'writer', 'editor.2', 'writer.2']);
     expect(await desk.runOf('Dropped')).toBeUndefined();
+  });
+});
+
+describe('with a role that changes files', () => {
+  const desk = teamUnder(undefined, {
+    roles: { writer: { handler: 'append', tools: ['workspace.write'] } },
+    tasks: [{ id: 'append', role: 'writer' }],
+  });
+
+  function notesIn(text) {
+    const folder = mkdtempSync(join(tmpdir(), 'reeve-chat-'));
+    onTestFinished(() => rmSync(folder, { recursive: true }));
+    writeFileSync(join(folder, 'notes'), text);
+    return { folder, read: () => readFileSync(join(folder, 'notes'), 'utf8') };
+  }
+
+  test('each turn shows its diff, and builds on the last only with --apply', async () => {
+    const [shown, applied] = [notesIn('zero\n'), notesIn('zero\n')];
+    const [looking, applying] = await Promise.all([
+      desk.piped('one\ntwo\n', '--workspace', shown.folder).ended,
+      desk.piped('one\ntwo\n', '--workspace', applied.folder, '--apply').ended,
+    ]);
+
+    expect([looking.code, applying.code]).toEqual([0, 0]);
+    expect(looking.stdout).toMatch(/ zero\n\+one\n.* zero\n\+two\n/s);
+    expect(shown.read()).toBe('zero\n');
+    expect(applied.read()).toBe('zero\none\ntwo\n');
+    expect(applying.stderr).toContain(`--workspace ${applied.folder} --apply`);
+  });
+
+  test('without a workspace, the files are named, and there is nowhere to apply them', async () => {
+    const [chat, refused] = await Promise.all([
+      desk.piped('one\n').ended,
+      desk.team.reeve(['chat', '--apply']),
+    ]);
+
+    expect(chat).toMatchObject({ code: 0, stdout: 'Noted.\n' });
+    expect(chat.stderr).toMatch(/added +notes\n +reeve show \S+ --diff/);
+    expect(refused).toMatchObject({ code: 2, stderr: expect.stringContaining('--workspace') });
   });
 });
 

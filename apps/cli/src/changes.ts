@@ -1,12 +1,18 @@
 // A run's changes to its workspace: shown as a diff, or written to a directory.
 import type { Client } from '@reeve/client';
-import { FOR_READING, type DiffStyle } from '@reeve/workspace';
+import { UsageError } from '@reeve/contracts';
+import { findFiles, FOR_READING, type DiffStyle } from '@reeve/workspace';
 import { EXIT } from './exit-codes';
 import type { CommonOptions } from './options';
 import { indented, type Line, styled, verbatim, wrapped } from './terminal/line';
 import { print, say } from './terminal/output';
 import { sanitise } from './terminal/sanitise';
 import { commandLine } from './views/command-line';
+
+export interface WorkspaceOptions extends CommonOptions {
+  workspace?: string;
+  apply?: boolean;
+}
 
 /** It must be exact, and may still reach a terminal, so a file with control characters goes encoded. */
 const FOR_GIT: DiffStyle = {
@@ -38,7 +44,7 @@ export async function printDiffAsJson(client: Client, runId: string): Promise<vo
 }
 
 /** Gives the exit code. */
-export async function applyRun(
+async function applyRun(
   client: Client,
   runId: string,
   directory: string,
@@ -59,4 +65,29 @@ export async function applyRun(
     ...indented([commandLine(options, 'show', [runId], ['--diff'])]),
   );
   return EXIT.failed;
+}
+
+/** Before any process starts. */
+export async function checkWorkspace({ workspace, apply }: WorkspaceOptions): Promise<void> {
+  if (apply && workspace === undefined) {
+    throw new UsageError('--apply writes to the workspace. Name it with --workspace.');
+  }
+  if (workspace !== undefined) await findFiles(workspace);
+}
+
+/** What `--workspace` and `--apply` ask for once a run rests. Takes its exit code, and gives the new one. */
+export async function deliverChanges(
+  client: Client,
+  runId: string,
+  code: number,
+  options: WorkspaceOptions,
+): Promise<number> {
+  const { workspace, apply, json } = options;
+  if (workspace === undefined) return code;
+
+  if (!json) await printDiff(client, runId);
+  if (!apply) return code;
+  if (code === EXIT.ok) return applyRun(client, runId, workspace, options);
+  say(wrapped('Nothing was applied, since the run has not succeeded.'));
+  return code;
 }

@@ -91,6 +91,8 @@ function addRunCommands(program: Command): void {
     .command('chat')
     .description('talk to the team, a goal for each message')
     .option('--thread <id>', 'the conversation to go on with; default: a new one')
+    .option('--workspace <dir>', 'files for the team to work on; prints the diff of each turn')
+    .option('--apply', 'write the changes of each turn that succeeds to that directory')
     .action(lazily(() => import('./commands/chat')));
   program
     .command('answer')

@@ -1,14 +1,14 @@
 import type { Client } from '@reeve/client';
 import { type Goal, type Outcome, type Team, UsageError } from '@reeve/contracts';
+import { deliverChanges, type WorkspaceOptions } from '../changes';
 import { EXIT, EXIT_OF_STATUS } from '../exit-codes';
 import { canAsk } from '../follow/ask';
 import { attend } from '../follow/follow';
 import { canRedraw } from '../follow/live-region';
-import type { CommonOptions } from '../options';
 import { BLANK, indented, styled, wrapped } from '../terminal/line';
 import { print, say, sayAside } from '../terminal/output';
 import { commandLine } from '../views/command-line';
-import { replyView, troubleView } from '../views/outcome';
+import { changedFilesView, replyView, troubleView } from '../views/outcome';
 import { cancelTurn } from './cancel';
 import { complete } from './completion';
 import { Delegations } from './delegations';
@@ -31,7 +31,7 @@ export class Chat {
   constructor(
     private readonly client: Client,
     private readonly thread: string,
-    private readonly options: CommonOptions,
+    private readonly options: WorkspaceOptions,
   ) {}
 
   /** Talks until the input ends, and gives the exit code. */
@@ -66,8 +66,9 @@ export class Chat {
     const outcome = await this.#send(request.goal, interrupt);
     if (!outcome) return EXIT.interrupted;
     this.outcomes.push(outcome);
-    if (outcome.status !== 'succeeded') this.#firstFailure ??= EXIT_OF_STATUS[outcome.status];
     this.#show(outcome, request.isCommand);
+    const code = await this.#handOverFiles(outcome);
+    if (code !== EXIT.ok) this.#firstFailure ??= code;
 
     // A thread takes one run at a time, so another message would only wait behind this one.
     if (outcome.status === 'needs_human') return EXIT.needsHuman;
@@ -96,8 +97,11 @@ export class Chat {
   }
 
   async #send(goal: Goal, interrupt: AbortController): Promise<Outcome | undefined> {
-    const { client, thread } = this;
-    const runId = await client.submit({ ...goal, thread, stream: canRedraw() || undefined });
+    const { client, thread, options } = this;
+    const runId = await client.submit(
+      { ...goal, thread, stream: canRedraw() || undefined },
+      { directory: options.workspace },
+    );
     const delegations = new Delegations();
     try {
       return await attend(client, runId, interrupt, () =>
@@ -134,6 +138,18 @@ export class Chat {
     const usage = withUsage ? usageView(outcome.usage) : [];
     say(...troubleView(outcome, options), ...gap);
     if (usage.length > 0) say(...usage, ...gap);
+  }
+
+  /** Gives the turn's exit code. Most turns change no file, and then nothing is said of files. */
+  async #handOverFiles(outcome: Outcome): Promise<number> {
+    const { client, options } = this;
+    const code = EXIT_OF_STATUS[outcome.status];
+    if (!outcome.changes?.length) return code;
+
+    say(...changedFilesView(outcome, options));
+    const delivered = await deliverChanges(client, outcome.runId, code, options);
+    if (canAsk()) say(BLANK);
+    return delivered;
   }
 
   /** A person has seen each failure already. A script is told of the first. */

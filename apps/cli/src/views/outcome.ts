@@ -154,6 +154,12 @@ export function replyView(outcome: Outcome): Line[] {
   return answer ? answer.trimEnd().split('\n').flatMap(keepingIndent) : result(outcome);
 }
 
+/** The files that a turn of a conversation changed, and the command that shows how. */
+export function changedFilesView(outcome: Outcome, options: CommonOptions): Line[] {
+  const command = commandLine(options, 'show', [outcome.runId], ['--diff']);
+  return section('Changes', [...changesView(outcome), command]);
+}
+
 /** What a conversation adds to a reply. A run that succeeded with one, undisputed, needs nothing. */
 export function troubleView(outcome: Outcome, options: CommonOptions): Line[] {
   const { status, runId, disagreements } = outcome;
