@@ -49,15 +49,16 @@ export async function patternOfTeam(team: Entry, cast: Cast, rounds?: Entry): Pr
   const members: string[] = [];
   for (const member of listed.list()) members.push(await cast.member(member));
 
-  const mode = team.get('mode').oneOf('round-robin', 'orchestrated', 'pipeline');
+  const mode = team.get('mode').oneOf('round-robin', 'orchestrated', 'pipeline', 'hybrid');
   const leader = team.get('orchestrator');
-  if (mode !== 'orchestrated') leader.lose('Only an orchestrated team uses it, in TSUKA too.');
+  const mayBeLed = mode === 'orchestrated' || mode === 'hybrid';
+  if (!mayBeLed) leader.lose('Only an orchestrated or hybrid team uses it.');
   if (mode === 'pipeline') {
     addChecks(team, members, cast);
     return { type: 'pipeline', members };
   }
 
-  const isLed = mode === 'orchestrated' && leader.isGiven;
+  const isLed = mayBeLed && leader.isGiven;
   if (mode === 'orchestrated' && !isLed) {
     team.get('mode').warn('With no orchestrator the members take turns, in TSUKA too.');
   }
@@ -68,12 +69,12 @@ export async function patternOfTeam(team: Entry, cast: Cast, rounds?: Entry): Pr
     maxRounds: unless(DEFAULT_ROUNDS, Math.min(rounds?.count() || DEFAULT_ROUNDS, turnsEach)),
   };
 
-  const discussionRounds = team.get('discussionRounds').count();
+  const discussionRounds = team.get('discussionRounds').count() ?? (mode === 'hybrid' ? 1 : 0);
   if (!discussionRounds) return { type: isLed ? 'orchestrated' : 'round-robin', ...options };
   return {
     type: 'hybrid',
     ...options,
     discussionRounds: unless(1, discussionRounds),
-    voting: unless(true, team.get('voting').flag() ?? false),
+    voting: unless(true, team.get('voting').flag() ?? true),
   };
 }

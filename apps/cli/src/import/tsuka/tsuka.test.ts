@@ -41,7 +41,13 @@ test.each([
     { mode: 'orchestrated', orchestrator: 'Fern' },
     { type: 'orchestrated', orchestrator: 'gardener' },
   ],
-  [{ discussionRounds: 2 }, { type: 'hybrid', discussionRounds: 2, voting: false }],
+  [{ discussionRounds: 2 }, { type: 'hybrid', discussionRounds: 2 }],
+  [{ mode: 'hybrid' }, { type: 'hybrid' }],
+  [{ mode: 'hybrid', discussionRounds: 0 }, { type: 'round-robin' }],
+  [
+    { mode: 'hybrid', orchestrator: 'editor', voting: false },
+    { type: 'hybrid', orchestrator: 'editor', voting: false },
+  ],
   [
     { mode: 'orchestrated', orchestrator: 'proofreader', discussionRounds: 1, voting: true },
     { type: 'hybrid', orchestrator: 'editor' },
