@@ -24,9 +24,9 @@ beforeAll(async () => {
 afterAll(() => team?.stop());
 
 /** Each call goes to another replica than the last. */
-function post(body, token = 'operate') {
+function post(body, token = 'operate', path = '/tasks') {
   const replicas = team.services('supervisor');
-  return fetch(`http://127.0.0.1:${replicas[calls++ % replicas.length].port}/tasks`, {
+  return fetch(`http://127.0.0.1:${replicas[calls++ % replicas.length].port}${path}`, {
     method: 'POST',
     headers: { authorization: `Bearer ${token}` },
     body: typeof body === 'string' ? body : JSON.stringify({ jsonrpc: '2.0', id: 7, ...body }),
@@ -225,4 +225,10 @@ test('retention erases a large draft and frees its id, but keeps a tree that run
   });
   expect((await result('list', {})).map(({ id }) => id)).toEqual(['busy']);
   expect((await result('create', task('large'))).id).toBe('large');
+});
+
+test('the methods are served at the root too, under the same tokens', async () => {
+  const call = { method: 'tasks.get', params: { task_id: 'nobody' } };
+  expect(await (await post(call, 'submit', '/')).json()).toMatchObject({ id: 7, result: null });
+  expect((await post(call, 'wrong', '/')).status).toBe(401);
 });

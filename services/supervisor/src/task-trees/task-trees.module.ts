@@ -2,6 +2,6 @@ import { Module } from '@nestjs/common';
 import { TasksController } from './tasks.controller';
 import { TaskTrees } from './task-trees';
 
-/** aipartnerupflow's JSON-RPC methods, at `POST /tasks`. */
+/** aipartnerupflow's JSON-RPC methods, at `POST /tasks` and `POST /`. */
 @Module({ controllers: [TasksController], providers: [TaskTrees] })
 export class TaskTreesModule {}

@@ -39,7 +39,7 @@ function reply(response: ServerResponse, status: number, body: object): void {
   response.end(JSON.stringify({ jsonrpc: '2.0', ...body }));
 }
 
-@Controller('tasks')
+@Controller()
 export class TasksController {
   readonly #methods = new Map<string, (call: Call) => Promise<unknown>>([
     ['tasks.create', ({ params }) => this.trees.create(params)],
@@ -60,7 +60,7 @@ export class TasksController {
     @Inject(LOGGER) private readonly logger: Logger,
   ) {}
 
-  @Post()
+  @Post(['tasks', '/'])
   @Needs('submit')
   async call(
     @Req() request: IncomingMessage,
