@@ -70,7 +70,7 @@ export const tools = [
 
 export const handlers = {
   /** Code and not a model, so that what is issued is exactly what the person approved. */
-  issueCredit: defineHandler(async ({ inputs }, { call }) => {
+  issueCredit: defineHandler({ tools, output: Credit }, async ({ inputs }, { call }) => {
     const { Proposal: proposal } = CashierInputs.parse(inputs).sections;
     const { ref, value } = await call('credits.issue', proposal);
     return { output: value, evidenceRefs: [ref], confidence: 'high' };

@@ -69,6 +69,11 @@ type Fitting<Schema> = Frozen<Unparsed<Schema, unknown>>;
 
 type ReplyOf<Given> = Omit<Reply, 'output'> & { output?: Given };
 
+type TypedHandler<Tools extends RoleTools, Given> = (
+  assignment: Assignment,
+  context: RoleContext<Tools>,
+) => ReplyOf<Given> | Promise<ReplyOf<Given>>;
+
 /** A role as a team file has it, in which code may stand in place of a name. */
 export interface RoleDefinition extends Omit<
   WrittenRole,
@@ -86,10 +91,7 @@ export interface TypedRole<Output, Tools extends RoleTools, Given> extends Omit<
 > {
   tools?: Tools;
   output?: Output;
-  handler?: (
-    assignment: Assignment,
-    context: RoleContext<Tools>,
-  ) => ReplyOf<Given> | Promise<ReplyOf<Given>>;
+  handler?: TypedHandler<Tools, Given>;
 }
 
 export interface TeamDefinition extends Omit<WrittenTeam, 'roles'> {
@@ -113,8 +115,15 @@ export function defineRole<
   return role;
 }
 
-export function defineHandler(handler: Handler): Handler {
-  return handler;
+export function defineHandler(handler: Handler): Handler;
+/** Types a handler as `defineRole` does. Its role still names the schema and grants the tools. */
+export function defineHandler<
+  Output extends z.ZodType | undefined = undefined,
+  const Tools extends RoleTools = [],
+  const Given extends Fitting<Output> = Fitting<Output>,
+>(types: { output?: Output; tools?: Tools }, handler: TypedHandler<Tools, Given>): Handler;
+export function defineHandler(typesOrHandler: unknown, handler?: unknown): Handler {
+  return (handler ?? typesOrHandler) as Handler;
 }
 
 export function defineCheck(check: Check): Check {
