@@ -6,6 +6,7 @@ import { groupTasks } from '../model/task-groups';
 import { Choices } from '../parts/choices';
 import { Empty } from '../parts/empty';
 import { Paged } from '../parts/paged';
+import { Search } from '../parts/search';
 import { formatNumber } from '../wording';
 import { TaskCard } from './task-card';
 import { TaskGraph } from './task-graph';
@@ -25,14 +26,13 @@ const FILTERS: { label: string; keeps: (task: TaskOutcome) => boolean }[] = [
 export function TasksPanel({ run }: { run: Run }): ReactNode {
   const [box, setBox] = useState<string>();
   const [chosen, setChosen] = useState('All');
-  const [search, setSearch] = useState('');
+  const [words, setWords] = useState('');
   const grouped = useMemo(() => groupTasks(run), [run]);
   if (run.outcome.tasks.length === 0) {
     const isQueued = run.outcome.status === 'queued';
     return <Empty title="No tasks">{isQueued && 'This run has yet to start.'}</Empty>;
   }
 
-  const words = search.trim().toLowerCase();
   const inBox = grouped.groups.find(({ key }) => key === box)?.tasks ?? run.outcome.tasks;
   const found = inBox.filter(({ id, role }) => `${id} ${role}`.toLowerCase().includes(words));
   const filters = FILTERS.map(({ label, keeps }) => ({ label, tasks: found.filter(keeps) }));
@@ -50,13 +50,7 @@ export function TasksPanel({ run }: { run: Run }): ReactNode {
       />
       <div className="toolbar">
         <Choices label="Show" look="chips" options={options} chosen={chosen} onChoose={setChosen} />
-        <input
-          type="search"
-          aria-label="Search tasks"
-          placeholder="Search tasks and roles"
-          value={search}
-          onChange={({ target }) => setSearch(target.value)}
-        />
+        <Search what="tasks" placeholder="Search tasks and roles" onSearch={setWords} />
       </div>
       {shown.length === 0 && <Empty title="No task matches" />}
       <Paged key={`${box} ${chosen} ${words}`} what="tasks" items={shown} size={TASKS_A_PAGE}>

@@ -3,6 +3,7 @@ import { useState, type ReactNode } from 'react';
 import { STATES } from '../model/states';
 import { Choices } from '../parts/choices';
 import { Heading } from '../parts/heading';
+import { Search } from '../parts/search';
 import { GoalForm } from './goal-form';
 import { RunList } from './run-list';
 
@@ -21,7 +22,7 @@ const FILTERS = [
 
 export function RunsView(): ReactNode {
   const [filter, setFilter] = useState('');
-  const [search, setSearch] = useState('');
+  const [words, setWords] = useState('');
   return (
     <>
       <Heading>Runs</Heading>
@@ -34,15 +35,9 @@ export function RunsView(): ReactNode {
           chosen={filter}
           onChoose={setFilter}
         />
-        <input
-          type="search"
-          aria-label="Search runs"
-          placeholder="Search goals, ids and threads"
-          value={search}
-          onChange={({ target }) => setSearch(target.value)}
-        />
+        <Search what="runs" placeholder="Search goals, ids and threads" onSearch={setWords} />
       </div>
-      <RunList key={filter} filter={filter} search={search.trim().toLowerCase()} />
+      <RunList key={filter} filter={filter} search={words} />
     </>
   );
 }
