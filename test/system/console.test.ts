@@ -113,6 +113,7 @@ describe('a team that does as its goals say', () => {
       { name: 'look', effect: 'read', run: ({ text }) => ({ seen: 'saw ' + text }) },
       { name: 'pay', run: () => ({ paid: true }) },
       { name: 'erase', run: () => ({}) },
+      { name: 'stall', run: () => new Promise(() => {}) },
     ];
     export const handlers = {
       async work({ attempt, inputs: { gate, guesses, text } }, { call, signal, workspace }) {
@@ -137,7 +138,8 @@ describe('a team that does as its goals say', () => {
   let team, port;
 
   beforeAll(async () => {
-    const clerk = { handler: 'work', tools: ['look', 'pay', 'workspace.write'], concurrency: 16 };
+    const tools = ['look', 'pay', 'stall', 'workspace.write'];
+    const clerk = { handler: 'work', tools, concurrency: 16 };
     const definition = {
       tools: { pay: { approval: true } },
       roles: { clerk },
@@ -228,6 +230,29 @@ describe('a team that does as its goals say', () => {
     await page.getByLabel('The output to provide').fill('{"pages": 12}');
     await button(page, 'Provide').click();
     await shows(region(article(page, 'Task scan'), 'Result'), '12');
+  });
+
+  test('a double click answers one question, even if the next has come in between', async () => {
+    const pattern = { type: 'route', decider: 'human' };
+    const page = await watch({ id: 'routed', pattern });
+    await button(page, 'Choose clerk').click();
+    await shows(region(page, 'Tasks'), 'done');
+    await button(page, 'Choose clerk').hover();
+    await page.mouse.down({ clickCount: 2 });
+    await page.mouse.up({ clickCount: 2 });
+
+    await button(page, 'Choose finish').click();
+    await shows(statusOf(page), 'Succeeded');
+    const answers = (await team.client.events('routed')).filter(({ type }) => type === 'answer');
+    expect(answers.map(({ choice }) => choice)).toEqual(['clerk', 'finish']);
+  });
+
+  test('the choices about a write that may have happened say what they mean', async () => {
+    const page = await watch({ tasks: [task('stall', { tool: 'stall', timeout: '2s' })] });
+    const question = article(page, 'Say whether a call happened');
+    await shows(question, 'It did not happen: call again', 'Cannot tell: fail the task');
+    await button(question, 'It happened: go on').click();
+    await shows(statusOf(page), 'Succeeded');
   });
 
   test('a run is cancelled, but not with a token that may only submit', async () => {

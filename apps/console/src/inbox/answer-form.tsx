@@ -1,5 +1,5 @@
 import type { Question } from '@reeve/contracts';
-import { useState, type ReactNode } from 'react';
+import { useState, type MouseEvent, type ReactNode } from 'react';
 import { post } from '../api/request';
 import { useAction } from '../api/use-action';
 import { parseField } from '../model/json-field';
@@ -9,8 +9,22 @@ import { labelOf } from '../wording';
 
 const VALUE_FIELDS: Partial<Record<Question['kind'], { choice: string; label: string }>> = {
   escalation: { choice: 'provide', label: 'The output to provide (JSON)' },
-  unknown_outcome: { choice: 'done', label: 'What it returned, if done (JSON, optional)' },
+  unknown_outcome: { choice: 'done', label: 'What it returned, if it happened (JSON, optional)' },
 };
+
+/** A wrong one of these loses a write or repeats it, so each says what it claims and what follows. */
+const OUTCOME_LABELS: Record<string, string> = {
+  done: 'It happened: go on',
+  retry: 'It did not happen: call again',
+  fail: 'Cannot tell: fail the task',
+};
+
+function labelOfChoice(kind: Question['kind'], choice: string): string {
+  // These choices are values and names from the team, rather than words of ours.
+  if (kind === 'disagreement' || kind === 'route') return `Choose ${choice}`;
+  if (kind === 'unknown_outcome') return OUTCOME_LABELS[choice] ?? labelOf(choice);
+  return labelOf(choice);
+}
 
 interface Props {
   question: Question;
@@ -24,8 +38,6 @@ export function AnswerForm({ question: { id, kind, choices }, onAnswered }: Prop
   const [given, setGiven] = useState<string>();
   const { isBusy, error, perform } = useAction();
   const valueField = VALUE_FIELDS[kind];
-  // These choices are values and names from the team, rather than words of ours.
-  const isLiteral = kind === 'disagreement' || kind === 'route';
 
   async function answer(choice: string): Promise<void> {
     const takesValue = choice === valueField?.choice;
@@ -36,6 +48,11 @@ export function AnswerForm({ question: { id, kind, choices }, onAnswered }: Prop
     await post(`questions/${id}/answer`, { choice, note: note.trim() || undefined, value });
     setGiven(choice);
     onAnswered?.();
+  }
+
+  function choose(choice: string, click: MouseEvent): void {
+    // The second half of a double click may land on the next question, which nobody has read.
+    if (click.detail <= 1) perform(() => answer(choice));
   }
 
   if (given !== undefined) {
@@ -67,9 +84,9 @@ export function AnswerForm({ question: { id, kind, choices }, onAnswered }: Prop
             key={choice}
             className={kind === 'approval' && choice === 'approve' ? 'primary' : undefined}
             disabled={isBusy}
-            onClick={() => perform(() => answer(choice))}
+            onClick={(click) => choose(choice, click)}
           >
-            <Text>{isLiteral ? `Choose ${choice}` : labelOf(choice)}</Text>
+            <Text>{labelOfChoice(kind, choice)}</Text>
           </button>
         ))}
       </div>
