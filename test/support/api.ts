@@ -1,4 +1,5 @@
 // A caller of the HTTP API.
+import { createParser } from 'eventsource-parser';
 
 /** `target` is a base URL, or a supervisor. */
 export function apiOf(target, token?) {
@@ -35,15 +36,14 @@ export function apiOf(target, token?) {
 
 /** Each is `{ id?, event, data }`, or `{ comment }`. */
 async function* framesOf(response) {
-  let pending = '';
+  const frames = [];
+  const parser = createParser({
+    onEvent: ({ id, event, data }) => frames.push({ id, event, data: JSON.parse(data) }),
+    onComment: (comment) => frames.push({ comment }),
+  });
   for await (const text of response.body.pipeThrough(new TextDecoderStream())) {
-    const frames = (pending + text).split('\n\n');
-    pending = frames.pop();
-    for (const frame of frames) {
-      const fields = frame.split('\n').map((line) => /^(\w*): (.*)$/s.exec(line).slice(1));
-      const { '': comment, data, ...rest } = Object.fromEntries(fields);
-      yield comment ? { comment } : { ...rest, data: JSON.parse(data) };
-    }
+    parser.feed(text);
+    yield* frames.splice(0);
   }
 }
 
