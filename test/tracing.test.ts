@@ -3,7 +3,7 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { eventually, stage, stageFor } from './scenarios/stage';
 import { startCollector } from './support/collector';
 import { ANALYSE, clerkTask, module, PRIVATE, script, teamWith } from './support/observed-team';
-import { startModel } from './support/scripted-model';
+import { calling, reporting, saying, startModel, toolCall } from './support/scripted-model';
 
 let model;
 let collector;
@@ -103,6 +103,32 @@ describe('with a collector', () => {
       expect(await team.storedOutcomes(outcome.runId)).toMatchObject([{ traceId }]),
     );
     await untilTrace(caller, ['queue goal', ...ANALYSE_SPANS]);
+  });
+
+  test("the caller's trace covers planning, queueing, model, tools and gate", async (context) => {
+    const tasks = [{ id: 'seek', role: 'analyst', objective: 'Look' }];
+    model.script = ({ offered, turn, refs }) => {
+      if (offered.includes('submit_plan')) return calling(toolCall('submit_plan', { tasks }));
+      if (!offered.includes('look')) return saying('Found.');
+      return turn === 0 ? calling(toolCall('look')) : reporting({ text: 'Found.' }, refs);
+    };
+    context.onTestFinished(() => void (model.script = script));
+    const caller = newCaller();
+    const outcome = await team.run({ pattern: 'plan' }, caller);
+
+    expect(outcome).toMatchObject({ status: 'succeeded', traceId: caller.traceId });
+    await untilTrace(caller, [
+      'queue goal',
+      'queue @plan',
+      'invoke_agent coordinator',
+      'invoke_agent coordinator > chat scripted',
+      'gate @plan: accepted',
+      'queue seek',
+      'invoke_agent analyst',
+      ...Array(2).fill('invoke_agent analyst > chat scripted'),
+      'invoke_agent analyst > execute_tool look',
+      'gate seek: accepted',
+    ]);
   });
 
   test("a coordinator's model call names the version of its prompts", async () => {
