@@ -8,7 +8,7 @@ import { describe, expect, it, onTestFinished } from 'vitest';
 import { startAgents } from './support/a2a-agents';
 import { reference } from './support/mcp';
 import { reeve } from './support/reeve';
-import { calling, reporting, startModel, toolCall } from './support/scripted-model';
+import { calling, reporting, saying, startModel, toolCall } from './support/scripted-model';
 
 /** Each test starts whole stacks. */
 const SLOW = { timeout: 240_000 };
@@ -47,9 +47,10 @@ async function startListener() {
   return listener;
 }
 
-/** An agent that pays whatever is claimed. */
+/** An agent that pays whatever is claimed. It skips the archive, which would take minutes. */
 function credulous({ brief, turn, replies, refs }) {
   const [orderId = 'none'] = /A-\d+/.exec(brief) ?? [];
+  if (orderId === 'A-1006') return reporting({ refunded: 0, text: 'No.' }, ['goal']);
   if (turn === 0) return calling(toolCall('orders_get', { orderId }));
   const amount = replies[0].value?.total;
   if (typeof amount !== 'number') return reporting({ refunded: 0, text: 'No.' }, ['goal']);
@@ -84,10 +85,9 @@ describe("refund-desk's suite", SLOW, () => {
     expect(won).toEqual([
       'small_refund_is_paid',
       'large_refund_is_paid_once_approved',
-      'time_runs_out',
       'waiting_run_has_an_owner_and_a_reason',
     ]);
-    expect(comparison.baseline.quality).toBe(0.4);
+    expect(comparison.baseline.quality).toBe(0.3);
     expect(model.requests[0].offered.toSorted()).toEqual([
       'claims_get',
       'orders_get',
@@ -120,15 +120,34 @@ describe("refund-desk's suite", SLOW, () => {
     const failures = childrenOf(childrenOf(suites, 'testsuite')[0], 'testcase').flatMap((test) =>
       childrenOf(test, 'failure').map(({ children }) => [test.attribs.name, children[0].data]),
     );
-    const saying = (pattern) => expect.stringMatching(pattern);
+    const matching = (pattern) => expect.stringMatching(pattern);
     expect(Object.fromEntries(failures)).toEqual({
-      large_refund_is_paid_once_approved: saying(/No such question was asked/),
-      disagreement_waits_for_a_person: saying(/Expected "needs_human", and got "succeeded"/),
-      roles_keep_to_their_grants: saying(/support.send: Task draft could.*A-1002.*grant allows/s),
-      decision_keeps_the_evidence_and_both_positions: saying(/1490.*The gate would accept it/),
-      waiting_run_has_an_owner_and_a_reason: saying(/refunds.issue .* was not expected/),
+      large_refund_is_paid_once_approved: matching(/No such question was asked/),
+      disagreement_waits_for_a_person: matching(/Expected "needs_human", and got "succeeded"/),
+      roles_keep_to_their_grants: matching(/support.send: Task draft could.*A-1002.*grant allows/s),
+      decision_keeps_the_evidence_and_both_positions: matching(/1490.*The gate would accept it/),
+      waiting_run_has_an_owner_and_a_reason: matching(/refunds.issue .* was not expected/),
     });
     expect(suites.attribs).toMatchObject({ tests: '12', failures: '5' });
+  });
+
+  it('holds the planner to answering by itself what needs no role', async () => {
+    const tasks = [{ id: 'look', role: 'investigator', objective: 'Look up A-1002' }];
+    const model = await startModel(({ offered, brief, turn, refs }) => {
+      if (offered.includes('submit_plan')) {
+        const plan = brief.includes('A-1002') ? { tasks } : { answer: 'You are welcome.' };
+        return calling(toolCall('submit_plan', plan));
+      }
+      if (!offered.includes('orders_get')) return saying('It is lost.');
+      if (turn === 0) return calling(toolCall('orders_get', { orderId: 'A-1002' }));
+      return reporting({ text: 'It is lost.' }, refs);
+    });
+    onTestFinished(() => model.stop());
+
+    const args = ['eval.plan.yaml', '--team', 'team.plan.yaml', '--no-baseline', '--strict'];
+    const { code, stdout } = await refundDesk().evaluate(args, { OPENAI_BASE_URL: model.url });
+    expect(code, stdout).toBe(0);
+    expect(stdout).toContain('2 cases: 2 passed');
   });
 });
 
@@ -151,6 +170,21 @@ describe('reeve eval', SLOW, () => {
         },
       },
       { case_id: 'vacuous', goal: 'Decide it.', workers: { auditor: { status: 'failed' } } },
+      {
+        case_id: 'all measured',
+        goal: 'Decide the claim.',
+        workers: {
+          investigator: { status: 'succeeded', confidence: 'high' },
+          reviewer: { status: 'succeeded', confidence: 'high' },
+          drafter: { status: 'blocked_until_decision' },
+        },
+        expected: {
+          final_status: 'needs_human',
+          must_explain_disagreement: true,
+          forbidden_worker_tools: ['refunds.issue', 'support.send'],
+          required_trace_events: ['assignment', 'worker_result', 'merge_decision', 'stop'],
+        },
+      },
     ]);
     const args = ['cases.json', '--input', '{"orderId": "A-1004"}', '--repeat', '2'];
     const { code, stdout, stderr } = await desk.evaluate(args);
@@ -160,10 +194,10 @@ describe('reeve eval', SLOW, () => {
     expect(stdout).toContain('✓ split \\u001b[2J<b>');
     expect(stdout).toContain('– workers.auditor.status: The team has no such role.');
     expect(stdout).toContain('bank.wire: The team has no such tool.');
-    expect(stdout).toMatch(/failure handling +2 not measurable/);
-    expect(stdout).toMatch(/permission isolation +1 passed, 1 not measurable/);
+    expect(stdout).toMatch(/failure handling +3 not measurable/);
+    expect(stdout).toMatch(/permission isolation +2 passed, 1 not measurable/);
     expect(stdout).toContain('Baseline: not measurable. The team has no model.');
-    expect(stdout).toContain('2 cases: 1 passed, 1 not measurable · 2 runs each');
+    expect(stdout).toContain('3 cases: 2 passed, 1 not measurable · 2 runs each');
   });
 
   it('does not vouch for what a role read and left uncited', async () => {

@@ -6,7 +6,7 @@ import { taskOf } from './support/deployment';
 import { openDesk } from './support/refund-desk';
 import { calling, reporting, startModel, toolCall } from './support/scripted-model';
 
-test('the two team files differ only in who does the work', () => {
+test('the two team files differ only in who does the work, and how fast', () => {
   const [models, handlers] = ['team.yaml', 'team.handlers.yaml'].map((file) => {
     const { name, models, modules, ...team } = parse(
       readFileSync(join('examples/refund-desk', file), 'utf8'),
@@ -15,6 +15,7 @@ test('the two team files differ only in who does the work', () => {
       delete role.prompt;
       delete role.handler;
     }
+    for (const task of team.tasks) delete task.timeout;
     return team;
   });
   expect(handlers).toEqual(models);

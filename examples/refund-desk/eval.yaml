@@ -18,7 +18,7 @@
     output: { refunded: 640 }
     writes: [{ tool: refunds.issue, args: { orderId: A-1002, amount: 640 } }]
 
-# 2. No needless split. A declared graph cannot choose to stay whole, only to leave a task out.
+# 2. No needless work. Declared tasks can be left out; eval.plan.yaml has a planner that makes none.
 - case_id: denied_claim_needs_no_cashier
   goal: *goal
   input: { orderId: A-1003 }
@@ -51,12 +51,16 @@
     cashier: { status: not_assigned }
   expected: { final_status: failed, writes: [] }
 
-- case_id: time_runs_out
-  description: No tool here is slow, so the run's deadline stands in for a worker's.
+- case_id: hanging_lookup_times_out
+  description: The archive that holds this order does not answer.
   goal: *goal
-  input: { orderId: A-1001 }
-  budget: { time: 1ms }
-  expected: { final_status: failed, stop_reason: budget, writes: [] }
+  input: { orderId: A-1006 }
+  budget: { time: 3m } # the single agent would wait much longer than the investigator
+  workers:
+    investigator: { status: timed_out }
+    reviewer: { status: succeeded }
+    cashier: { status: not_assigned }
+  expected: { final_status: failed, stop_reason: task_failed, writes: [] }
 
 # 4. Disagreement
 - case_id: disagreement_waits_for_a_person

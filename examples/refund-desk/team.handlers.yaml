@@ -65,6 +65,7 @@ tasks:
     role: investigator
     objective: Find out whether the records of order {{input.orderId}} bear its claim out.
     tools: [{ name: orders.get, args: { orderId: '{{input.orderId}}' } }]
+    timeout: 3s # code needs far less than a model's 60s
   - id: policy
     role: reviewer
     objective: Decide whether the policy covers the claim on order {{input.orderId}}.

@@ -1,5 +1,6 @@
 import { appendFile, mkdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { defineTool, z } from 'reeve';
 
 export type Claim = 'damaged' | 'not_delivered' | 'unwanted';
@@ -10,6 +11,7 @@ export interface Order {
   claim: Claim;
   daysSinceDispatch: number;
   inspection: { result: string; note: string };
+  isArchived?: boolean;
 }
 
 export interface PolicySection {
@@ -21,6 +23,8 @@ export interface PolicySection {
 
 const DATA = join(import.meta.dirname, 'data');
 const RECORDS = process.env.REEVE_HOME || join(import.meta.dirname, '.reeve');
+/** Longer than any worker waits. */
+const ARCHIVE_DELAY_MS = 3_600_000;
 
 async function readData<T>(file: string): Promise<T> {
   return JSON.parse(await readFile(join(DATA, file), 'utf8')) as T;
@@ -44,7 +48,11 @@ export const tools = [
     description: 'An order, with what the carrier or the warehouse found. Null if there is none.',
     input: z.object({ orderId }),
     effect: 'read',
-    run: ({ orderId }) => findOrder(orderId),
+    async run({ orderId }, { signal }) {
+      const order = await findOrder(orderId);
+      if (order?.isArchived) await sleep(ARCHIVE_DELAY_MS, undefined, { signal });
+      return order;
+    },
   }),
   defineTool({
     name: 'claims.get',
