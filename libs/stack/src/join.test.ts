@@ -55,8 +55,8 @@ afterEach(async () => {
 
 afterAll(() => fs.rmSync(root, { recursive: true }));
 
-function services({ version = 'v1', ...rest }: Record<string, unknown> = {}) {
-  const loaded = { version, team: { roles: { reader: {}, constructor: {} } } };
+function services({ version = 'v1', models = {}, ...rest }: Record<string, unknown> = {}) {
+  const loaded = { version, models, team: { roles: { reader: {}, constructor: {} } } };
   return { loaded, ...rest } as unknown as JoinOptions['services'];
 }
 
@@ -321,4 +321,16 @@ describe('when a process dies', () => {
     await enter({ services: undefined });
     expect(watchStack(folder).keeper).not.toBe(old.keeper);
   });
+});
+
+test("workers get the models' keys, and the supervisor does not", async () => {
+  vi.stubEnv('GREETING', 'sk-secret');
+  const models = { default: { model: 'any', apiKeyEnv: 'GREETING' } };
+  const { logFile } = await enter({ services: services({ models }) });
+
+  await vi.waitFor(() => {
+    const log = fs.readFileSync(logFile, 'utf8');
+    expect(log).toMatch(/"role":"reader".*"GREETING":"sk-secret"/);
+    expect(log).toMatch(/\{"cwd".*"GREETING":"withheld"/);
+  }, SOON);
 });

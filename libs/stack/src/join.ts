@@ -1,4 +1,4 @@
-import { type LoadedTeam, own, type Stop, UsageError } from '@reeve/contracts';
+import { apiKeyVariableOf, type LoadedTeam, own, type Stop, UsageError } from '@reeve/contracts';
 import { realpathSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { connectToKeeper, keeperGroup } from './claim';
@@ -74,6 +74,16 @@ export async function joinStack(options: JoinOptions): Promise<Stack> {
   return { ...bus, ...offered, logFile: join(directory, LOG_FILE), lost, leave };
 }
 
+/** Leaves out a key that the team itself spells or signs with, since the supervisor needs that one. */
+function modelKeysOf({ models, team }: LoadedTeam): string[] {
+  const stored = JSON.stringify(team);
+  const names = Object.values(models).flatMap((model) => apiKeyVariableOf(model) ?? []);
+  return names.filter((name) => {
+    const key = process.env[name];
+    return key && !stored.includes(key) && name !== team.webhook?.secretEnv;
+  });
+}
+
 function servicesRequest({ teamFile, services, home }: JoinOptions): ServicesRequest | undefined {
   if (!services) return undefined;
 
@@ -87,6 +97,7 @@ function servicesRequest({ teamFile, services, home }: JoinOptions): ServicesReq
     port,
     flags,
     environment: home ? { ...process.env, REEVE_HOME: home } : process.env,
+    modelKeys: modelKeysOf(loaded),
     cwd: process.cwd(),
   };
 }

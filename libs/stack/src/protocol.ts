@@ -15,6 +15,8 @@ export interface ServicesRequest {
   /** Further options for every service. */
   flags?: string[];
   environment: Environment;
+  /** The variables of `environment` that hold the keys of models. */
+  modelKeys: string[];
   cwd: string;
 }
 

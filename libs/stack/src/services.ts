@@ -10,6 +10,11 @@ const REEVE = join(import.meta.dirname, 'reeve.js');
 /** With a token, a role's code could approve its own calls. */
 const NO_API_TOKENS = { REEVE_API_TOKEN: undefined, REEVE_SUBMIT_TOKEN: undefined };
 
+/** The supervisor calls no model. The variables stay set, since the team's file or modules may insist. */
+function withheldKeys({ modelKeys }: ServicesRequest): Environment {
+  return Object.fromEntries(modelKeys.map((name) => [name, 'withheld']));
+}
+
 /** The supervisors and workers of one version of a team. */
 export class Services {
   private readonly supervisors = new Set<KeptProcess>();
@@ -94,7 +99,7 @@ export class Services {
       NATS_URL: url,
       NATS_USER: user,
       NATS_PASSWORD: password,
-      ...(principal === 'supervisor' ? this.apiVariables(request) : NO_API_TOKENS),
+      ...(principal === 'supervisor' ? { ...withheldKeys(request), ...this.apiVariables(request) } : NO_API_TOKENS),
     };
 
     const program: Program = {
