@@ -22,7 +22,7 @@ export interface ComposeOptions extends TargetOptions {
 
 /** A URL that may stand in a manifest. No message repeats it, in case it holds a password. */
 export function requireAddress(option: string, text: string, schemes = ['http', 'https']): URL {
-  const url = URL.canParse(text) ? new URL(text) : undefined;
+  const url = URL.parse(text);
   if (!url?.host || !schemes.includes(url.protocol.slice(0, -1))) {
     const forms = schemes.map((scheme) => `${scheme}://HOST:PORT`);
     throw new UsageError(`${option} is not a URL. Write it as ${forms.join(' or ')}.`);

@@ -22,7 +22,7 @@ function isHost(allowed: string, url: URL): boolean {
 }
 
 function refusalOfUrl(text: string, { today }: Session): string | undefined {
-  const url = URL.canParse(text) ? new URL(text) : undefined;
+  const url = URL.parse(text);
   if (!url || !(url.protocol in DEFAULT_PORTS) || url.username !== '' || url.password !== '') {
     return 'Give an http or https URL, without a user or password.';
   }

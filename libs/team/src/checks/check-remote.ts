@@ -1,23 +1,17 @@
 import { preview, type RemoteAgent, type Role } from '@reeve/contracts';
 import type { Problem } from '@reeve/engine';
+import { urlFault } from './url-fault';
 
 const REFUSED_TRANSPORTS: [RegExp, string][] = [
   [/^wss?:/i, 'WebSocket'],
   [/^stdio\b/i, 'stdio'],
 ];
 
-function urlFault(text: string): string | undefined {
+function addressFault(text: string): string | undefined {
   const [, transport] = REFUSED_TRANSPORTS.find(([scheme]) => scheme.test(text)) ?? [];
   if (transport) return `A2A over ${transport} is not supported. Give the agent's HTTP address.`;
 
-  const url = URL.canParse(text) ? new URL(text) : undefined;
-  if (!url || !['http:', 'https:'].includes(url.protocol)) {
-    return '"a2a" needs an http or https URL. Write one such as https://agent.example.com.';
-  }
-  if (url.username !== '' || url.password !== '') {
-    return 'The URL of "a2a" holds a user or password. Remove them, and use "headersEnv".';
-  }
-  return undefined;
+  return urlFault('a2a', text, { example: 'https://agent.example.com', secretsKey: 'headersEnv' });
 }
 
 export function checkRemote(name: string, role: Role, remote: RemoteAgent | undefined): Problem[] {
@@ -30,6 +24,6 @@ export function checkRemote(name: string, role: Role, remote: RemoteAgent | unde
       path: [key],
       message: `Role ${preview(name)} is a remote agent, which cannot use "${key}". Remove that, or "a2a".`,
     }));
-  const message = urlFault(remote.url);
+  const message = addressFault(remote.url);
   return message ? [...problems, { path: ['a2a'], message }] : problems;
 }

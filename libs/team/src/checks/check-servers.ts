@@ -1,5 +1,6 @@
 import { preview, type LoadedTeam, type McpServer } from '@reeve/contracts';
 import { under, type Problem } from '@reeve/engine';
+import { urlFault } from './url-fault';
 
 const OWN_KEYS = {
   command: ['args', 'cwd', 'env', 'passEnv'],
@@ -7,16 +8,9 @@ const OWN_KEYS = {
 };
 
 function checkUrl(text: string): Problem[] {
-  const url = URL.canParse(text) ? new URL(text) : undefined;
-  if (!url || !['http:', 'https:'].includes(url.protocol)) {
-    const message = '"url" is not an http or https URL. Write one such as https://example.com/mcp.';
-    return [{ path: ['url'], message }];
-  }
-  if (url.username !== '' || url.password !== '') {
-    const message = '"url" holds a user or password. Remove them, and use "headersEnv".';
-    return [{ path: ['url'], message }];
-  }
-  return [];
+  const advice = { example: 'https://example.com/mcp', secretsKey: 'headersEnv' };
+  const message = urlFault('url', text, advice);
+  return message ? [{ path: ['url'], message }] : [];
 }
 
 function checkServer(name: string, server: McpServer): Problem[] {

@@ -100,7 +100,7 @@ describe('the rest of a team', () => {
   test('never repeats a password from a URL', async () => {
     const yaml = `${TEAM}models: { a: { model: m, baseUrl: "http://me:hunter2@localhost" } }`;
     expect(await problemsOf(yaml)).toEqual([
-      'team.yaml:4:26: "baseUrl" holds a user or password. Remove them, and name the key with "apiKeyEnv".',
+      'team.yaml:4:26: "baseUrl" holds a user or password. Remove them, and use "apiKeyEnv".',
     ]);
   });
 });

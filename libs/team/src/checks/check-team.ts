@@ -12,18 +12,12 @@ import { checkServers } from './check-servers';
 import { checkToolSettings } from './check-tool-settings';
 import { checkWebhook } from './check-webhook';
 import { checkName } from './references';
+import { urlFault } from './url-fault';
 
 function baseUrlFault(baseUrl: string): string | undefined {
   if (baseUrl === '') return undefined;
-
-  const url = URL.canParse(baseUrl) ? new URL(baseUrl) : undefined;
-  if (!url || !['http:', 'https:'].includes(url.protocol)) {
-    return '"baseUrl" is not an http or https URL. Write one such as http://localhost:11434/v1.';
-  }
-  if (url.username !== '' || url.password !== '') {
-    return '"baseUrl" holds a user or password. Remove them, and name the key with "apiKeyEnv".';
-  }
-  return undefined;
+  const advice = { example: 'http://localhost:11434/v1', secretsKey: 'apiKeyEnv' };
+  return urlFault('baseUrl', baseUrl, advice);
 }
 
 function checkModel(name: string, model: ModelSettings, known: string[]): Problem[] {

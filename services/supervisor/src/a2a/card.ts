@@ -25,7 +25,7 @@ export function versionIn({ headers }: IncomingMessage): string {
 export function publicUrlIn({ REEVE_PUBLIC_URL: text }: Environment): string | undefined {
   if (!text) return undefined;
 
-  const url = URL.canParse(text) ? new URL(text) : undefined;
+  const url = URL.parse(text);
   if (!url || !/^https?:$/.test(url.protocol) || url.href !== url.origin + url.pathname) {
     throw new UsageError(
       'REEVE_PUBLIC_URL is not a plain http or https URL. Write one such as https://agents.example.com/desk, with no user or query.',

@@ -7,7 +7,7 @@ import { ROUTES, Serves } from './routes';
 
 /** Without the user and password that it may hold. */
 function publicUrlOf(setting = ''): string | null {
-  const url = URL.canParse(setting) ? new URL(setting) : undefined;
+  const url = URL.parse(setting);
   if (!url || !['http:', 'https:'].includes(url.protocol)) return null;
   return `${url.origin}${url.pathname}`.replace(/\/+$/, '');
 }
