@@ -31,8 +31,8 @@ const PLANTED_FAULTS = [
   {
     fault: 'not publishing the wake again when a command is redelivered',
     file: 'services/supervisor/src/runs/commands.ts',
-    right: 'submit([input], source)));',
-    wrong: 'submit([input], source))); if (source.delivery > 1) return;',
+    right: 'submitUntilTaken(input, source);',
+    wrong: 'submitUntilTaken(input, source); if (source.delivery > 1) return;',
     caught: /promise 1: a run never ended/,
   },
   {

@@ -50,7 +50,7 @@ async function applyToRun(
   await log.catchUp();
   if (!log.exists) return context.logger.warn({ runId }, 'Dropped a command for an unknown run');
 
-  while (!(await log.submit([input], source)));
+  await log.submitUntilTaken(input, source);
   await log.wakeIfOwed(source);
 }
 
@@ -75,7 +75,7 @@ async function takeTurn(
   if (log.run.status === 'queued') {
     const recall = await thread.recallFor(runId);
     if (!recall) return readAgainLater(delivery);
-    while (!(await log.submit([{ type: 'thread_turn', recall }], source)));
+    await log.submitUntilTaken({ type: 'thread_turn', recall }, source);
   }
   await log.wakeIfOwed(source);
   return 'done';

@@ -1,5 +1,5 @@
 import { Bell, type Delivery, type Settlement } from '@reeve/bus';
-import type { RunRecord, Stop, Team, Wake } from '@reeve/contracts';
+import type { Assignment, RunRecord, Stop, Team, Wake } from '@reeve/contracts';
 import { nextDeadline, type LaterInput } from '@reeve/engine';
 import { Announcer } from './announcer';
 import { isSameMessage, sourceOf, UNREADABLE_RETRY_MS, type Context, type Source } from './context';
@@ -14,6 +14,10 @@ const UNANNOUNCED_MS = 500;
 
 /** Fills the log. It gives the message's settlement if there turns out to be nothing to drive. */
 export type Prepare = (log: RunLog) => Promise<Settlement | undefined>;
+
+function isSameDispatch(one: Assignment, other: Assignment | undefined): boolean {
+  return one.number === other?.number && one.dispatch === other.dispatch;
+}
 
 /**
  * Drives one run for as long as it holds its lease. All that it publishes follows from the log, so a
@@ -31,7 +35,7 @@ export class Driver {
   #alarm?: { at: number; stop: Stop };
   #failure?: { error: unknown };
   /** How to give way, once there is a reason to. */
-  #yield?: Settlement;
+  #giveWay?: Settlement;
   #decidedLast = false;
   #isYoung = true;
 
@@ -62,7 +66,7 @@ export class Driver {
 
   /** Hands the run to another replica. */
   drain(): void {
-    this.#yield ??= { retryInMs: 0 };
+    this.#giveWay ??= { retryInMs: 0 };
     this.#bell.ring();
   }
 
@@ -72,7 +76,7 @@ export class Driver {
       // The lease has passed to a wake, or this one was released: the log shows either.
       if (run.lease > this.lease.body.lease) return 'done';
       if (run.status !== 'running') return this.#rest(team);
-      if (this.#yield) return this.#yield;
+      if (this.#giveWay) return this.#giveWay;
       if (this.#failure) throw this.#failure.error;
 
       this.#syncDispatches(team);
@@ -123,11 +127,7 @@ export class Driver {
       const attempt = task && run.dispatched.has(task) ? task.attempt : undefined;
       let dispatch = this.#dispatches.get(taskId);
 
-      const { number, dispatch: sent } = dispatch?.assignment ?? {};
-      if (
-        dispatch &&
-        (number !== attempt?.assignment.number || sent !== attempt?.assignment.dispatch)
-      ) {
+      if (dispatch && !isSameDispatch(dispatch.assignment, attempt?.assignment)) {
         dispatch.stop();
         this.#dispatches.delete(taskId);
         dispatch = undefined;
@@ -177,9 +177,9 @@ export class Driver {
 
     // A crash can publish a wake twice, and a freeze can leave two holders of one. The later one stays.
     if (source.queue !== mine.queue) return;
-    if (source.message > mine.message) this.#yield = 'done';
+    if (source.message > mine.message) this.#giveWay = 'done';
     else if (source.message === mine.message && source.delivery > mine.delivery) {
-      this.#yield ??= 'abandon';
+      this.#giveWay ??= 'abandon';
     }
   }
 }

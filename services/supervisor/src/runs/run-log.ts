@@ -13,6 +13,14 @@ import { isSameMessage, type Context, type Source } from './context';
 import { Milestones, type Milestone } from './milestones';
 import { observe } from './observe';
 
+/** What became of a decision. One that can never be stored gives the abort to make in its place. */
+type Storing =
+  | { kind: 'taken' | 'lost' }
+  | { kind: 'unstorable'; abort: Extract<LaterInput, { type: 'abort' }> };
+
+const TAKEN: Storing = { kind: 'taken' };
+const LOST: Storing = { kind: 'lost' };
+
 /** A run as its log tells it, and the one way to add to that log. */
 export class RunLog {
   #cursor: Cursor<RunRecord>;
@@ -67,14 +75,20 @@ export class RunLog {
    * has been read again, and the caller may offer them again.
    */
   async submit(inputs: LaterInput[], source: Source): Promise<boolean> {
-    const abort = await this.#store(inputs, source);
-    if (typeof abort === 'boolean') return abort;
+    const first = await this.#store(inputs, source);
+    if (first.kind !== 'unstorable') return first.kind === 'taken';
 
     // Trying again would fail again, and the run must still end.
+    const { abort } = first;
     this.context.logger.error({ runId: this.runId, cause: abort.reason }, 'Aborting a run');
     const second = await this.#store([abort], source);
-    if (typeof second !== 'boolean') throw new Error(second.reason);
+    if (second.kind === 'unstorable') throw new Error(second.abort.reason);
     return false;
+  }
+
+  async submitUntilTaken(input: LaterInput, source: Source): Promise<void> {
+    let isTaken = false;
+    while (!isTaken) isTaken = await this.submit([input], source);
   }
 
   /** Stores the run's first record. False if the id is taken. */
@@ -96,35 +110,28 @@ export class RunLog {
     await this.context.bus.wakes.publish(this.runId, { runId: this.runId, lease: this.run.lease });
   }
 
-  /** Whether the inputs were taken; or the abort to make, if their decision can never be stored. */
-  async #store(
-    inputs: LaterInput[],
-    source: Source,
-  ): Promise<boolean | Extract<LaterInput, { type: 'abort' }>> {
+  async #store(inputs: LaterInput[], source: Source): Promise<Storing> {
     const team = await this.team();
     const at = this.context.bus.clock.now();
     let events: RunEvent[] | undefined;
     try {
       events = decide(team, this.run, inputs, at);
-      if (events.length === 0) return true;
+      if (events.length === 0) return TAKEN;
 
       const record = { at, events, source };
       if (await this.#cursor.append(record)) {
         this.#tell(team, record);
-        return true;
+        return TAKEN;
       }
     } catch (error) {
       const isTooLarge = error instanceof TooLargeError;
       if (events && !isTooLarge) throw error;
       await this.#readAgain();
-      return {
-        type: 'abort',
-        stopReason: isTooLarge ? 'too_large' : 'internal_error',
-        reason: messageOf(error),
-      };
+      const stopReason = isTooLarge ? 'too_large' : 'internal_error';
+      return { kind: 'unstorable', abort: { type: 'abort', stopReason, reason: messageOf(error) } };
     }
     await this.#readAgain();
-    return false;
+    return LOST;
   }
 
   /** Deciding has changed the run in memory, so a decision that was not stored spoils it. */

@@ -77,7 +77,7 @@ export class Thread {
       return runIds.length === before.length ? undefined : { runIds };
     });
     const [runId] = line?.record.runIds ?? [];
-    if (runId === undefined || runId !== (only ?? runId)) return;
+    if (runId === undefined || (only !== undefined && runId !== only)) return;
     await this.bus.commands.publish(runId, { type: 'thread_turn', runId, thread: this.id });
   }
 }
