@@ -11,7 +11,7 @@ import { readGoal, refusalOfGoal, runIdOf, startRun } from '@reeve/engine';
 import type { Context, Source } from './context';
 import type { RunLog } from './run-log';
 import { Thread } from './thread';
-import { openTrace } from './tracing';
+import { openTrace } from './observe/tracing';
 
 type Start = EventOf<'goal'>;
 type Opening = ReturnType<typeof startRun>;

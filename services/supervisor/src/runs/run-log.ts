@@ -10,8 +10,8 @@ import {
 } from '@reeve/contracts';
 import { applyRecord, decide, type LaterInput, type Run } from '@reeve/engine';
 import { isSameMessage, type Context, type Source } from './context';
-import { Milestones, type Milestone } from './milestones';
-import { observe } from './observe';
+import { Milestones, type Milestone } from './observe/milestones';
+import { observe } from './observe/observe';
 
 /** What became of a decision. One that can never be stored gives the abort to make in its place. */
 type Storing =
