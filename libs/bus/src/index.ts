@@ -10,7 +10,7 @@ export { addressFrom, type BusAddress } from './jetstream/connection';
 export { JetStreamWire } from './jetstream/jetstream-wire';
 export { replicasFrom } from './jetstream/streams';
 export { usersConfig } from './jetstream/users-config';
-export type { Entry, Log } from './log';
+export { EVERY_KEY, type Entry, type Log } from './log';
 export { untilDisconnected } from './outage';
 export type { Delivery, DeliveryHandler, Queue, Queued } from './queue';
 export { Versions } from './versions';

@@ -4,6 +4,10 @@ import { Cursor } from './cursor';
 import { eraserOf, type Eraser } from './eraser';
 import type { Hint, Packet, Wire } from './wire';
 
+export const EVERY_KEY = '>';
+const SHORTEST_STRETCH = 32;
+const MOST_IN_A_STRETCH = 128;
+
 export interface Entry<T> {
   seq: number;
   record: T;
@@ -26,7 +30,7 @@ export class Log<T> {
     return this.wire.append(this.spec, key, expected, await this.codec.encode(owner, record));
   }
 
-  /** The first record after `seq`. The key `>` stands for every key. */
+  /** The first record after `seq`. The key may be `EVERY_KEY`. */
   async next(key: string, seq: number): Promise<Entry<T> | undefined> {
     const stored = await this.wire.next(this.spec.stream, `${this.spec.subject}.${key}`, seq);
     return stored && this.decode(stored);
@@ -40,6 +44,26 @@ export class Log<T> {
   async *entries(key: string, after = 0): AsyncGenerator<Entry<T>> {
     for (let entry = await this.next(key, after); entry; entry = await this.next(key, entry.seq)) {
       yield entry;
+    }
+  }
+
+  /**
+   * The latest first. A log reads only forwards, so this looks at ever earlier stretches. Replaced
+   * records leave gaps, so a stretch grows while it finds little, and shrinks when it finds too much.
+   */
+  async *entriesBefore(key: string, before = Infinity): AsyncGenerator<Entry<T>> {
+    let end = Math.min(before - 1, (await this.last(EVERY_KEY))?.seq ?? 0);
+    let length = SHORTEST_STRETCH;
+    while (end > 0) {
+      const start = Math.max(0, end - length);
+      const stretch = await this.#stretch(key, start, end);
+      if (!stretch) {
+        length = Math.ceil((end - start) / 4);
+        continue;
+      }
+      yield* stretch.toReversed();
+      end = start;
+      if (stretch.length < SHORTEST_STRETCH) length *= 2;
     }
   }
 
@@ -94,5 +118,16 @@ export class Log<T> {
   async decode(packet: Packet & { seq: number }): Promise<Entry<T>> {
     const body = await this.codec.bodyOf(packet);
     return { seq: packet.seq, record: parse(this.spec.schema, body), bytes: body.length };
+  }
+
+  /** Nothing if there are too many. */
+  async #stretch(key: string, after: number, end: number): Promise<Entry<T>[] | undefined> {
+    const stretch: Entry<T>[] = [];
+    for await (const entry of this.entries(key, after)) {
+      if (entry.seq > end) break;
+      if (stretch.length === MOST_IN_A_STRETCH) return undefined;
+      stretch.push(entry);
+    }
+    return stretch;
   }
 }

@@ -62,7 +62,6 @@ import { QueuedGoals, type QueuedGoal } from './queued-goals';
 import { refuseIf } from './refusals';
 import { roleStatuses } from './roles';
 import { RunReader } from './run-reader';
-import { Trees } from './trees';
 
 /** Long enough for a restart or an election, after which a person should hear of it. */
 const PATIENCE_MS = 15_000;
@@ -101,7 +100,6 @@ function requireRunOf(questionId: string): string {
 
 /** What every front end does to a team. It only reads logs and publishes to queues. */
 export class Client {
-  readonly trees: Trees;
   readonly #versions: Versions;
   readonly #queue: QueuedGoals;
 
@@ -114,8 +112,7 @@ export class Client {
     return new Client(new Bus(wire, team, systemClock));
   }
 
-  constructor(private readonly bus: Bus) {
-    this.trees = new Trees(bus);
+  constructor(readonly bus: Bus) {
     this.#versions = new Versions(bus);
     this.#queue = new QueuedGoals(bus);
   }

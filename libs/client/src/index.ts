@@ -1,5 +1,4 @@
 export { Client, type FollowOptions } from './client';
 export type { EventFeed, FedEvent } from './event-feed';
 export type { LoggedEvent } from '@reeve/contracts';
-export { Trees } from './trees';
 export { StatusIndex } from './status-index';

@@ -1,4 +1,4 @@
-import { MissingStreamError, type Bus } from '@reeve/bus';
+import { EVERY_KEY, MissingStreamError, type Bus } from '@reeve/bus';
 import {
   shorten,
   type Page,
@@ -8,12 +8,10 @@ import {
   type RunStatus,
   type RunSummary,
 } from '@reeve/contracts';
-import { entriesBefore } from './backwards';
 import { cursorAt, placeOf, type Place } from './cursors';
 import type { QueuedGoal, QueuedGoals } from './queued-goals';
 import { isIndexed, StatusIndex } from './status-index';
 
-const EVERY_KEY = '>';
 /** A page ends early after this many runs that its filter leaves out, so that no request reads them all. */
 const MOST_PASSED_OVER = 1000;
 
@@ -71,7 +69,7 @@ async function* runsBefore(
   const before = store === 'goals' ? Infinity : seq;
   const entries = isIndexed(status)
     ? new StatusIndex(bus).before(status, before)
-    : entriesBefore(bus.summaries, before);
+    : bus.summaries.entriesBefore(EVERY_KEY, before);
   for await (const entry of entries) {
     yield [{ store: storeOf(status), seq: entry.seq }, entry.record];
   }

@@ -1,6 +1,5 @@
 import type { Bus } from '@reeve/bus';
 import type { RunStatus, RunSummary, StatusMark } from '@reeve/contracts';
-import { entriesBefore } from './backwards';
 
 /** Most runs succeed, so those are easy to find, and must not pay for one more message. */
 const INDEXED: RunStatus[] = ['queued', 'running', 'needs_human', 'failed', 'cancelled'];
@@ -41,7 +40,7 @@ export class StatusIndex {
     place: number,
   ): AsyncGenerator<{ seq: number; record: RunSummary }> {
     const { statuses, summaries } = this.bus;
-    for await (const { seq, record } of entriesBefore(statuses, place, `${status}.>`)) {
+    for await (const { seq, record } of statuses.entriesBefore(`${status}.>`, place)) {
       const summary = await summaries.last(record.runId);
       if (summary) yield { seq, record: summary.record };
     }

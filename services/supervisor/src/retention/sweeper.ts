@@ -1,7 +1,7 @@
-import { Bell, type Entry } from '@reeve/bus';
-import { Trees } from '@reeve/client';
+import { Bell, EVERY_KEY, type Entry } from '@reeve/bus';
 import { isFinal, messageOf, toMs, type RunSummary, type Stop } from '@reeve/contracts';
 import type { Context } from '../runs/context';
+import { TreeStore } from '../task-trees/store';
 import { purgeRefusedGoal, purgeRun } from './purge';
 
 const SWEEP_EVERY_MS = 5000;
@@ -76,7 +76,7 @@ export class Sweeper {
     }
 
     const old: Entry<RunSummary>[] = [];
-    for await (const summary of summaries.entries('>', this.#sweptTo)) {
+    for await (const summary of summaries.entries(EVERY_KEY, this.#sweptTo)) {
       if (clock.now() - summary.record.updatedAt < toMs(team.retention)) break;
       if (old.push(summary) === RUNS_AT_ONCE) break;
     }
@@ -88,7 +88,8 @@ export class Sweeper {
   async #sweepTrees(): Promise<void> {
     const { bus, versions } = this.context;
     const team = versions.active?.team;
-    if (team) this.#treesSweptTo = await new Trees(bus).sweep(team.retention, this.#treesSweptTo);
+    if (!team) return;
+    this.#treesSweptTo = await new TreeStore(bus).sweep(team.retention, this.#treesSweptTo);
   }
 
   /** A run that cannot be purged must not keep the others. */

@@ -14,6 +14,7 @@ import {
 import { requireAccess, type Caller } from '../http/api-tokens';
 import { draftOf, goalOf, isRoot, type Draft } from './draft';
 import type { ListParams } from './params';
+import { TreeStore } from './store';
 import { nested, viewsOf, type TaskView } from './views';
 
 export interface Execution {
@@ -44,11 +45,15 @@ function cancelledTasksOf({ tasks, cancelled }: StoredTree): string[] {
 /** The methods. They keep nothing in memory, so any replica serves any call. */
 @Injectable()
 export class TaskTrees {
-  constructor(@Inject(Client) private readonly client: Client) {}
+  readonly #store: TreeStore;
+
+  constructor(@Inject(Client) private readonly client: Client) {
+    this.#store = new TreeStore(client.bus);
+  }
 
   async create(written: unknown): Promise<object> {
     const { tasks, warnings } = await this.#draftOf(written);
-    const { record } = await this.client.trees.create(fingerprint(tasks), tasks);
+    const { record } = await this.#store.create(fingerprint(tasks), tasks);
     return { ...nested(viewsOf(record, undefined)), warnings };
   }
 
@@ -62,17 +67,16 @@ export class TaskTrees {
 
   /** The very same tasks, under the same ids, are the same tree. */
   async executeTasks(written: unknown, caller: Caller): Promise<Execution> {
-    const { trees } = this.client;
     const { tasks, warnings } = await this.#draftOf(written);
     const digest = fingerprint(tasks);
     const rootId = tasks.find(isRoot)?.id;
-    const known = rootId === undefined ? undefined : await trees.withTask(rootId);
-    const entry = known?.record.digest === digest ? known : await trees.create(digest, tasks);
+    const known = rootId === undefined ? undefined : await this.#store.withTask(rootId);
+    const entry = known?.record.digest === digest ? known : await this.#store.create(digest, tasks);
     return { ...(await this.#start(entry, caller)), warnings };
   }
 
   async get(taskId: string): Promise<TaskView | null> {
-    const entry = await this.client.trees.withTask(taskId);
+    const entry = await this.#store.withTask(taskId);
     const views = entry ? await this.#viewsOf(entry.record) : [];
     return views.find(({ id }) => id === taskId) ?? null;
   }
@@ -84,10 +88,12 @@ export class TaskTrees {
   async list({ status, root_only, limit, offset }: ListParams): Promise<TaskView[]> {
     const listed: TaskView[] = [];
     let passed = 0;
-    for await (const tree of this.client.trees.latest()) {
+    for await (const tree of this.#store.latest()) {
       for (const view of await this.#viewsOf(tree)) {
         if ((root_only && view.parent_id !== null) || (status && view.status !== status)) continue;
-        if (passed++ >= offset && listed.push(view) === limit) return listed;
+        passed += 1;
+        if (passed > offset) listed.push(view);
+        if (listed.length === limit) return listed;
       }
     }
     return listed;
@@ -121,7 +127,7 @@ export class TaskTrees {
     }
 
     const ids = isRoot(task) ? tasks.map(({ id }) => id) : [taskId];
-    const isStored = await this.client.trees.change(entry, {
+    const isStored = await this.#store.change(entry, {
       cancelled: [...new Set([...cancelled, ...ids])],
     });
     if (!isStored) await this.#cancel(taskId, caller);
@@ -169,7 +175,7 @@ export class TaskTrees {
     rootId: string,
     change: Pick<StoredTree, 'runId' | 'cancelled'>,
   ): Promise<Execution['status']> {
-    if (await this.client.trees.change(entry, change)) return 'started';
+    if (await this.#store.change(entry, change)) return 'started';
     // A cancel that came in between has not stopped the run, which must not go unrecorded.
     const latest = await this.#find(rootId);
     return latest.record.runId === entry.record.runId
@@ -182,7 +188,7 @@ export class TaskTrees {
   }
 
   async #find(taskId: string): Promise<Entry<StoredTree>> {
-    const entry = await this.client.trees.withTask(taskId);
+    const entry = await this.#store.withTask(taskId);
     if (entry) return entry;
     throw new RequestError(
       'unknown',
@@ -196,7 +202,7 @@ export class TaskTrees {
 
   /** Nothing for a draft, which a tree is again once its run has been purged. */
   async #outcomeOf(tree: StoredTree): Promise<Outcome | undefined> {
-    const runId = await this.client.trees.runOf(tree);
+    const runId = await this.#store.runOf(tree);
     try {
       return runId === undefined ? undefined : await this.client.outcome(runId);
     } catch (error) {

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { Bus, Entry } from '@reeve/bus';
+import { EVERY_KEY, type Bus, type Entry } from '@reeve/bus';
 import {
   fingerprint,
   keyOutsideRuns,
@@ -7,7 +7,6 @@ import {
   type StoredTask,
   type StoredTree,
 } from '@reeve/contracts';
-import { entriesBefore } from './backwards';
 
 const LINKS_AT_ONCE = 64;
 /** Old trees whose runs are kept are met again and again, so one sweep passes only so many. */
@@ -25,8 +24,7 @@ function unlessExpired(entry: Entry<StoredTree> | undefined): Entry<StoredTree> 
   return entry?.record.tasks.length ? entry : undefined;
 }
 
-/** The stored task trees. Only the supervisor's bus user may use it. */
-export class Trees {
+export class TreeStore {
   constructor(private readonly bus: Bus) {}
 
   /** A task that brings no id, or one that another tree has, gets a new one. */
@@ -62,7 +60,7 @@ export class Trees {
 
   /** The one that changed last comes first. */
   async *latest(): AsyncGenerator<StoredTree> {
-    for await (const entry of entriesBefore(this.bus.trees, Infinity)) {
+    for await (const entry of this.bus.trees.entriesBefore(EVERY_KEY)) {
       if (unlessExpired(entry)) yield entry.record;
     }
   }
@@ -86,7 +84,7 @@ export class Trees {
   async sweep(retention: string, after: number): Promise<number> {
     const { trees, runs, blobs, clock } = this.bus;
     let spared = 0;
-    for await (const entry of trees.entries('>', after)) {
+    for await (const entry of trees.entries(EVERY_KEY, after)) {
       const { key, updatedAt, tasks } = entry.record;
       if (clock.now() - updatedAt < toMs(retention)) break;
       const runId = await this.runOf(entry.record);
