@@ -5,7 +5,7 @@ import { request } from 'node:http';
 import { Readable } from 'node:stream';
 import { channelsOf, LIMITS } from '@reeve/contracts';
 import { Ajv2020 } from 'ajv/dist/2020.js';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { eventually, receiverFor, stage, stageFor } from './scenarios/stage';
 import { apiOf, collect } from './support/api';
 
@@ -389,6 +389,22 @@ test('a queued goal is listed and found behind thousands of runs under way', asy
 
   expect(await busy.client.outcome('late')).toMatchObject({ status: 'queued' });
   expect(await busy.client.runs(1)).toMatchObject([{ runId: 'late', status: 'queued' }]);
+});
+
+test('a cancel waits for a goal that no supervisor has taken yet', async (context) => {
+  const idle = await stageFor(context, { team: TEAM, module, start: false });
+  const supervisor = await idle.startSupervisor();
+  await supervisor.kill('SIGSTOP');
+  await idle.submit('early');
+
+  // Only a cancel that has found the goal queued subscribes to its run's log.
+  const watch = vi.spyOn(idle.client.bus.runs, 'watch');
+  const cancelling = idle.client.cancel('early');
+  await Promise.race([cancelling, eventually(() => expect(watch).toHaveBeenCalled())]);
+  await supervisor.kill('SIGCONT');
+
+  await cancelling;
+  expect((await idle.client.follow('early')).status).toBe('cancelled');
 });
 
 test('a notice links to the console', async (context) => {

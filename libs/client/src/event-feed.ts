@@ -4,7 +4,7 @@ import { isFinal, preview, RequestError, type LoggedEvent, type RunRecord } from
 /** In case a hint was lost. */
 const CHECK_MS = 2000;
 
-export interface FedEvent {
+interface FedEvent {
   /** The record, and the event's place in it. It means the same to every client. */
   id: string;
   event: LoggedEvent;

@@ -1,4 +1,4 @@
-export { Client, type FollowOptions } from './client';
-export type { EventFeed, FedEvent } from './event-feed';
-export type { LoggedEvent } from '@reeve/contracts';
+export { Client } from './client';
+export type { EventFeed } from './event-feed';
+export type { FollowOptions } from './following';
 export { StatusIndex } from './status-index';

@@ -1,6 +1,5 @@
 import { EVERY_KEY, MissingStreamError, type Bus } from '@reeve/bus';
 import {
-  shorten,
   type Page,
   type PageQuery,
   type Question,
@@ -9,7 +8,7 @@ import {
   type RunSummary,
 } from '@reeve/contracts';
 import { cursorAt, placeOf, type Place } from './cursors';
-import type { QueuedGoal, QueuedGoals } from './queued-goals';
+import { summaryOfQueued, type QueuedGoal, type QueuedGoals } from './queued-goals';
 import { isIndexed, StatusIndex } from './status-index';
 
 /** A page ends early after this many runs that its filter leaves out, so that no request reads them all. */
@@ -27,20 +26,6 @@ export async function orElse<T>(listing: Promise<T>, nothing: NoInfer<T>): Promi
     if (error instanceof MissingStreamError) return nothing;
     throw error;
   }
-}
-
-function summaryOfQueued({ runId, goal, storedAt }: QueuedGoal): RunSummary {
-  return {
-    runId,
-    goal: shorten(goal.goal, 200),
-    status: 'queued',
-    stopReason: null,
-    traceId: '',
-    startedAt: storedAt,
-    updatedAt: storedAt,
-    openQuestions: [],
-    revision: 0,
-  };
 }
 
 function storeOf(status: RunStatus | undefined): RunPlace['store'] {

@@ -1,5 +1,5 @@
 import type { Bus, Queued } from '@reeve/bus';
-import { RequestError, type Goal } from '@reeve/contracts';
+import { RequestError, shorten, type Activation, type Goal, type Outcome, type RunSummary } from '@reeve/contracts';
 import { readGoal, runIdOf } from '@reeve/engine';
 import { LRUCache } from 'lru-cache';
 
@@ -20,6 +20,47 @@ function goalOf(queued: Queued<Uint8Array>): QueuedGoal {
   const { goal } = readGoal(queued.body);
   const { message, storedAt } = queued;
   return { runId: runIdOf(goal, queued), goal, message, storedAt };
+}
+
+export function summaryOfQueued({ runId, goal, storedAt }: QueuedGoal): RunSummary {
+  return {
+    runId,
+    goal: shorten(goal.goal, 200),
+    status: 'queued',
+    stopReason: null,
+    traceId: '',
+    startedAt: storedAt,
+    updatedAt: storedAt,
+    openQuestions: [],
+    revision: 0,
+  };
+}
+
+export function outcomeOfQueued(
+  { runId, goal }: QueuedGoal,
+  team: string,
+  active: Activation | undefined,
+): Outcome {
+    return {
+      runId,
+      team,
+      teamVersion: active?.version ?? '',
+      owner: active?.team.owner ?? team,
+      goal: goal.goal,
+      caller: goal.caller,
+      thread: goal.thread,
+      traceId: '',
+      status: 'queued',
+      stopReason: null,
+      answer: null,
+      output: null,
+      variables: {},
+      tasks: [],
+      disagreements: [],
+      questions: [],
+      warnings: [],
+      usage: { inputTokens: 0, outputTokens: 0, durationMs: 0, byRole: {} },
+    };
 }
 
 /** Goals that are stored, and may not be runs yet. One stays in the queue until its run first rests. */

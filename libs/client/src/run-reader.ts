@@ -9,10 +9,10 @@ export class RunReader {
   run?: Run;
   readonly #cursor: Cursor<RunRecord>;
 
-  constructor(bus: Bus, runId: string, onEvents?: (events: LoggedEvent[]) => void) {
+  constructor(bus: Bus, runId: string, onEvents?: (events: LoggedEvent[], run: Run) => void) {
     this.#cursor = bus.runs.cursor(runId, ({ seq, record }) => {
       this.run = applyRecord(this.run, record);
-      onEvents?.(record.events.map((event) => ({ ...event, seq, at: record.at })));
+      onEvents?.(record.events.map((event) => ({ ...event, seq, at: record.at })), this.run);
     });
   }
 

@@ -54,10 +54,7 @@ export class RunHandle implements Run {
   }
 
   cancel({ task, by }: { task?: string; by?: string } = {}): Promise<void> {
-    return this.#link.use(async (client) => {
-      await client.letStart(this.id);
-      await client.cancel(this.id, { taskId: task, by });
-    });
+    return this.#link.use((client) => client.cancel(this.id, { taskId: task, by }));
   }
 
   async rerun(options?: { from?: string | string[] }): Promise<Run> {

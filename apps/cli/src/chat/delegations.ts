@@ -1,5 +1,4 @@
-import type { LoggedEvent } from '@reeve/client';
-import { COORDINATOR } from '@reeve/contracts';
+import { COORDINATOR, type LoggedEvent } from '@reeve/contracts';
 import { isNews } from '../follow/progress';
 import { clipped, dim, type Line } from '../terminal/line';
 import { describe, describeEvent, taskOf } from '../views/events';

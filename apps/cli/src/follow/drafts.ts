@@ -1,5 +1,4 @@
-import type { LoggedEvent } from '@reeve/client';
-import type { Tokens } from '@reeve/contracts';
+import type { LoggedEvent, Tokens } from '@reeve/contracts';
 
 export type Draft = Pick<Tokens, 'taskId' | 'role' | 'text'>;
 

@@ -1,5 +1,4 @@
-import type { LoggedEvent } from '@reeve/client';
-import type { Outcome, TaskOutcome, Tokens } from '@reeve/contracts';
+import type { LoggedEvent, Outcome, TaskOutcome, Tokens } from '@reeve/contracts';
 import { truncate } from '../terminal/columns';
 import { clipped, dim, indented, type Line, widthOf } from '../terminal/line';
 import { say } from '../terminal/output';

@@ -1,5 +1,4 @@
-import type { LoggedEvent } from '@reeve/client';
-import { formatMs, preview, type RunEvent } from '@reeve/contracts';
+import { formatMs, type LoggedEvent, preview, type RunEvent } from '@reeve/contracts';
 import { dim, type Line, table } from '../terminal/line';
 import { brief, counted, formatCall, formatNumber } from './wording';
 

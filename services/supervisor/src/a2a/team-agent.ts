@@ -97,10 +97,6 @@ export class TeamAgent implements A2ARequestHandler {
     const { client, caller, signal } = this.call;
     return this.#task(async () => {
       requireAccess(caller, 'operate');
-      // A goal that was sent a moment ago may not be a run yet.
-      const frames = framesOf(client, id, signal);
-      await frames.next().finally(() => frames.return(undefined));
-
       await client.cancel(id, { by: caller.name }).catch((error: unknown) => {
         // It is stopping already, or has ended. The outcome tells which.
         if (!(error instanceof RequestError && error.kind === 'conflict')) throw error;

@@ -121,7 +121,6 @@ export class TaskTrees {
     const task = linkedTask(entry.record, taskId);
     const outcome = await this.#outcomeOf(entry.record);
     if (outcome) {
-      await this.client.letStart(outcome.runId);
       const scope = isRoot(task) ? {} : { taskId: task.spec.id };
       return this.client.cancel(outcome.runId, { ...scope, by: caller.name });
     }

@@ -1,0 +1,102 @@
+// Answers, cancels and reruns. Each is checked here first, so that a refusal reaches whoever asked.
+import { randomUUID } from 'node:crypto';
+import type { Bus } from '@reeve/bus';
+import { asStored, isFinal, RequestError, type Answer, type Command, type RequestRefusal } from '@reeve/contracts';
+import { refusalOfAnswer, refusalOfCancel, refusalOfRerun, type Run } from '@reeve/engine';
+import { findRun, requireRunOf, requireStarted, type Sources } from './find-run';
+import { RunReader } from './run-reader';
+
+const START_WAIT_MS = 10_000;
+const COMMAND_WAIT_MS = 30_000;
+
+export type GivenAnswer = Omit<Answer, 'answerId'> & { answerId?: string };
+
+export interface CancelOptions {
+  taskId?: string;
+  by?: string;
+}
+
+function refuseIf(refusal: RequestRefusal | undefined): void {
+  if (refusal) throw new RequestError(refusal.kind, refusal.message);
+}
+
+/** Waits for what only a supervisor can bring about, and says `lateness` if none does in time. */
+async function untilSupervised(
+  bus: Bus,
+  reader: RunReader,
+  isReached: () => boolean,
+  { withinMs, lateness }: { withinMs: number; lateness: string },
+): Promise<Run> {
+  const timeout = new AbortController();
+  const stopTimer = bus.clock.after(withinMs, () => {
+    timeout.abort(new RequestError('unavailable', lateness));
+  });
+  return reader.until(isReached, timeout.signal).finally(stopTimer);
+}
+
+/** There is no reply to a command: the run's log shows what became of it. */
+async function send(
+  bus: Bus,
+  command: Command,
+  reader: RunReader,
+  isApplied: () => boolean,
+): Promise<void> {
+  await bus.commands.publish(command.runId, command);
+  const effect = command.type === 'rerun' ? `starts as run ${command.as}` : 'takes effect';
+  await untilSupervised(bus, reader, isApplied, {
+    withinMs: COMMAND_WAIT_MS,
+    lateness: `The ${command.type} is stored, but no supervisor has applied it. It ${effect} when one runs.`,
+  });
+}
+
+export async function answerQuestion(sources: Sources, given: GivenAnswer): Promise<string> {
+  const { bus, versions } = sources;
+  const { questionId } = given;
+  const runId = requireRunOf(questionId);
+  const value = given.value === undefined ? undefined : asStored('The value', given.value);
+  const answer = { ...given, value, answerId: given.answerId ?? randomUUID() };
+  const { reader, run } = await requireStarted(sources, runId);
+  const team = await versions.team(run.start.teamVersion);
+  const refusal = (): RequestRefusal | undefined => refusalOfAnswer(team, run, answer, bus.clock.now());
+  refuseIf(refusal());
+
+  const isClosed = (): boolean => !run.questions.has(questionId);
+  await send(bus, { type: 'answer', runId, ...answer }, reader, isClosed);
+  if (run.answers.get(questionId)?.answerId !== answer.answerId) refuseIf(refusal());
+  return runId;
+}
+
+/** A goal that was submitted a moment ago may not be a run yet, and only a run can be cancelled. */
+function untilStarted(bus: Bus, runId: string, reader: RunReader): Promise<Run> {
+  return untilSupervised(bus, reader, () => true, {
+    withinMs: START_WAIT_MS,
+    lateness: `Run ${runId} is not cancelled, since no supervisor has taken its goal. Check that one runs, then try again.`,
+  });
+}
+
+export async function cancelRun(
+  sources: Sources,
+  runId: string,
+  { taskId, by }: CancelOptions,
+): Promise<void> {
+  const { bus } = sources;
+  const { reader } = await findRun(sources, runId);
+  const run = reader.run ?? (await untilStarted(bus, runId, reader));
+  refuseIf(refusalOfCancel(run, taskId));
+
+  const isStopping = (): boolean => refusalOfCancel(run, taskId) !== undefined;
+  await send(bus, { type: 'cancel', runId, taskId, by }, reader, isStopping);
+  const endedFirst = taskId === undefined && isFinal(run.status) && run.status !== 'cancelled';
+  if (endedFirst) refuseIf(refusalOfCancel(run, taskId));
+}
+
+export async function startRerun(
+  sources: Sources,
+  runId: string,
+  { from, as }: { from: string[]; as: string },
+): Promise<void> {
+  const { bus } = sources;
+  const { run } = await requireStarted(sources, runId);
+  refuseIf(refusalOfRerun(run, from));
+  await send(bus, { type: 'rerun', runId, as, from }, new RunReader(bus, as), () => true);
+}
