@@ -12,6 +12,6 @@ export { replicasFrom } from './jetstream/streams';
 export { usersConfig } from './jetstream/users-config';
 export { EVERY_KEY, type Entry, type Log } from './log';
 export { untilDisconnected } from './outage';
-export type { Delivery, DeliveryHandler, Queue, Queued } from './queue';
+export type { Delivery, Queue, Queued } from './queue';
 export { Versions } from './versions';
 export * from './wire';

@@ -1,5 +1,5 @@
 export { probeRemoteAgent } from './a2a';
 export { Servers } from './mcp/servers';
 export { connectOverHttp, listModels } from './model/connect';
-export { ProviderFailure, type Connect, type Provider } from './model/provider';
+export { ProviderFailure } from './model/provider';
 export { Worker } from './worker';

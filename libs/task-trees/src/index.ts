@@ -1,1 +1,1 @@
-export { type ConvertedTree, convertTaskTree, type TreeTask } from './convert';
+export { convertTaskTree, type TreeTask } from './convert';

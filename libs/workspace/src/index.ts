@@ -4,4 +4,4 @@ export { diffOf, FOR_READING, type DiffStyle } from './diff';
 export { mergeFiles } from './merge';
 export { scratchOfProcess } from './scratch';
 export { carry, findFiles, NoSnapshotError, takeSnapshot } from './snapshot';
-export { Store, type BlobStore } from './store';
+export { Store } from './store';

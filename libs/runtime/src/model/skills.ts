@@ -3,7 +3,7 @@ import { grantsTool, narrowTools } from '@reeve/engine';
 import { CallError, type Calls } from '../call';
 import type { Session } from '../session';
 
-export const SWITCH_TOOL = 'switch_skill';
+const SWITCH_TOOL = 'switch_skill';
 
 /**
  * Which of its skills a role is in. A switch is stored only as part of a model's turn, and a
