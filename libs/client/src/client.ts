@@ -50,7 +50,13 @@ import { latestRuns, NO_PAGE, openQuestions, orElse } from './listings';
 import { askToPurge, notEnded } from './purge';
 import { outcomeOfQueued, QueuedGoals } from './queued-goals';
 import { roleStatuses } from './roles';
-import { answerQuestion, cancelRun, startRerun, type CancelOptions, type GivenAnswer } from './steering';
+import {
+  answerQuestion,
+  cancelRun,
+  startRerun,
+  type CancelOptions,
+  type GivenAnswer,
+} from './steering';
 
 /** Long enough for a restart or an election, after which a person should hear of it. */
 const PATIENCE_MS = 15_000;
@@ -100,7 +106,10 @@ export class Client {
     try {
       const workspace =
         directory === undefined ? goal.workspace : await takeSnapshot(this.#storeOf(id), directory);
-      await this.#sources.queue.add({ ...goal, id, workspace }, isHeaderSafe ? { traceparent } : {});
+      await this.#sources.queue.add(
+        { ...goal, id, workspace },
+        isHeaderSafe ? { traceparent } : {},
+      );
     } catch (error) {
       // Its first chunks may be what has filled the bus.
       if (error instanceof BusFullError) this.bus.purges.send(id, { runId: id });

@@ -1,5 +1,12 @@
 import type { Bus, Queued } from '@reeve/bus';
-import { RequestError, shorten, type Activation, type Goal, type Outcome, type RunSummary } from '@reeve/contracts';
+import {
+  RequestError,
+  shorten,
+  type Activation,
+  type Goal,
+  type Outcome,
+  type RunSummary,
+} from '@reeve/contracts';
 import { readGoal, runIdOf } from '@reeve/engine';
 import { LRUCache } from 'lru-cache';
 
@@ -41,26 +48,26 @@ export function outcomeOfQueued(
   team: string,
   active: Activation | undefined,
 ): Outcome {
-    return {
-      runId,
-      team,
-      teamVersion: active?.version ?? '',
-      owner: active?.team.owner ?? team,
-      goal: goal.goal,
-      caller: goal.caller,
-      thread: goal.thread,
-      traceId: '',
-      status: 'queued',
-      stopReason: null,
-      answer: null,
-      output: null,
-      variables: {},
-      tasks: [],
-      disagreements: [],
-      questions: [],
-      warnings: [],
-      usage: { inputTokens: 0, outputTokens: 0, durationMs: 0, byRole: {} },
-    };
+  return {
+    runId,
+    team,
+    teamVersion: active?.version ?? '',
+    owner: active?.team.owner ?? team,
+    goal: goal.goal,
+    caller: goal.caller,
+    thread: goal.thread,
+    traceId: '',
+    status: 'queued',
+    stopReason: null,
+    answer: null,
+    output: null,
+    variables: {},
+    tasks: [],
+    disagreements: [],
+    questions: [],
+    warnings: [],
+    usage: { inputTokens: 0, outputTokens: 0, durationMs: 0, byRole: {} },
+  };
 }
 
 /** Goals that are stored, and may not be runs yet. One stays in the queue until its run first rests. */

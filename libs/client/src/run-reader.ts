@@ -12,7 +12,10 @@ export class RunReader {
   constructor(bus: Bus, runId: string, onEvents?: (events: LoggedEvent[], run: Run) => void) {
     this.#cursor = bus.runs.cursor(runId, ({ seq, record }) => {
       this.run = applyRecord(this.run, record);
-      onEvents?.(record.events.map((event) => ({ ...event, seq, at: record.at })), this.run);
+      onEvents?.(
+        record.events.map((event) => ({ ...event, seq, at: record.at })),
+        this.run,
+      );
     });
   }
 

@@ -1,7 +1,14 @@
 // Answers, cancels and reruns. Each is checked here first, so that a refusal reaches whoever asked.
 import { randomUUID } from 'node:crypto';
 import type { Bus } from '@reeve/bus';
-import { asStored, isFinal, RequestError, type Answer, type Command, type RequestRefusal } from '@reeve/contracts';
+import {
+  asStored,
+  isFinal,
+  RequestError,
+  type Answer,
+  type Command,
+  type RequestRefusal,
+} from '@reeve/contracts';
 import { refusalOfAnswer, refusalOfCancel, refusalOfRerun, type Run } from '@reeve/engine';
 import { findRun, requireRunOf, requireStarted, type Sources } from './find-run';
 import { RunReader } from './run-reader';
@@ -57,7 +64,8 @@ export async function answerQuestion(sources: Sources, given: GivenAnswer): Prom
   const answer = { ...given, value, answerId: given.answerId ?? randomUUID() };
   const { reader, run } = await requireStarted(sources, runId);
   const team = await versions.team(run.start.teamVersion);
-  const refusal = (): RequestRefusal | undefined => refusalOfAnswer(team, run, answer, bus.clock.now());
+  const refusal = (): RequestRefusal | undefined =>
+    refusalOfAnswer(team, run, answer, bus.clock.now());
   refuseIf(refusal());
 
   const isClosed = (): boolean => !run.questions.has(questionId);

@@ -99,7 +99,9 @@ export class Services {
       NATS_URL: url,
       NATS_USER: user,
       NATS_PASSWORD: password,
-      ...(principal === 'supervisor' ? { ...withheldKeys(request), ...this.apiVariables(request) } : NO_API_TOKENS),
+      ...(principal === 'supervisor'
+        ? { ...withheldKeys(request), ...this.apiVariables(request) }
+        : NO_API_TOKENS),
     };
 
     const program: Program = {

@@ -1,4 +1,10 @@
-import { type EvalCase, type LoadedTeam, messageOf, requireEveryApiKey, UsageError } from '@reeve/contracts';
+import {
+  type EvalCase,
+  type LoadedTeam,
+  messageOf,
+  requireEveryApiKey,
+  UsageError,
+} from '@reeve/contracts';
 import { loadCases } from '@reeve/team';
 import { findFiles } from '@reeve/workspace';
 import { dirname, resolve } from 'node:path';
