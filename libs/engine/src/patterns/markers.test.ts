@@ -89,6 +89,18 @@ describe('a marker', () => {
     check(fc.property(before, (word) => meaningOf('vote', `${word} approve`, VOTES) === undefined));
   });
 
+  it('means a word that was written after its label, or nothing, whatever the text', () => {
+    const pieces = ['vote:', 'approve', 'rifiuto', 'constructor', ...' \n\r.*_`"->é', '```'];
+    const text = fc.string({ unit: fc.constantFrom(...pieces), size: 'medium' });
+    const written = { approve: /vote:.*approve/s, reject: /vote:.*rifiuto/s };
+    check(
+      fc.property(text, fc.constantFrom('', '\nvote:'), text, (...parts) => {
+        const vote = voteIn(parts.join(''));
+        return vote === undefined || written[vote].test(parts.join(''));
+      }),
+    );
+  });
+
   // Long enough that a parser of quadratic cost would stall the suite.
   it.each([' ', '_', '*', '. ', '- ', 'a', 'vote: ', '. vote:', "'"])(
     'is sought in a flood of %j',

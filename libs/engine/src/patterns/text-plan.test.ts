@@ -115,6 +115,31 @@ describe('a plan in text', () => {
     fc.assert(property, { seed: 1, numRuns: 500 });
   });
 
+  const pieces = ['AGENTE: @ada — ', 'agent:', 'PARALLELO', 'FINE', '{{goal}}', ...' *_-@:`é'];
+
+  it("takes what follows a step's dash as its text, whatever that looks like", () => {
+    const objective = fc.string({ unit: fc.constantFrom(...pieces) }).map((text) => `Do ${text}.`);
+    const property = fc.property(step, objective, (step, objective) => {
+      expect(read(lineOf({ ...step, objective })).tasks).toMatchObject([{ objective }]);
+    });
+    fc.assert(property, { seed: 1 });
+  });
+
+  it('gives a fault or a graph with no cycle, whatever the text', () => {
+    const scrap = fc.string({ unit: fc.constantFrom(...pieces, '\r', '\0'), maxLength: 4 });
+    const property = fc.property(fc.array(fc.oneof(step.map(lineOf), scrap)), (lines) => {
+      const { tasks = [], fault } = read(...lines);
+      expect(tasks.length > 0).toBe(fault === undefined);
+      const earlier = [];
+      for (const { id, dependsOn } of tasks) {
+        expect(earlier).toEqual(expect.arrayContaining(dependsOn));
+        expect(earlier).not.toContain(id);
+        earlier.push(id);
+      }
+    });
+    fc.assert(property, { seed: 1, numRuns: 500 });
+  });
+
   // Long enough that a parser of quadratic cost would stall the suite.
   it.each([' ', '*', '_', 'a-', 'agente '])('is sought in a flood of %j', (piece) => {
     expect(read(`AGENTE:${piece.repeat(200_000)}!`).fault).toContain('cannot be read');

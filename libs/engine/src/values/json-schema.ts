@@ -47,7 +47,14 @@ export function schemaFault(schema: JsonObject): string | undefined {
 
 export function errorsOf(schema: JsonObject, value: unknown): ErrorObject[] {
   const validate = validatorOf(schema);
-  return validate(value) ? [] : (validate.errors ?? []);
+  try {
+    return validate(value) ? [] : (validate.errors ?? []);
+  } catch (error) {
+    // To compare two objects Ajv calls their `valueOf` and `toString`, which here may be data.
+    if (!(error instanceof TypeError)) throw error;
+    const message = 'cannot be compared while it has a key named valueOf or toString';
+    return [{ keyword: 'type', instancePath: '', schemaPath: '#', params: {}, message }];
+  }
 }
 
 /** How a value departs from a schema, in words that a model can act on. */

@@ -1,4 +1,5 @@
 import { formatBytes, isObject, LIMITS, type JsonObject } from '@reeve/contracts';
+import { onceEach } from './once-each';
 import { valueAt } from './paths';
 
 /** A backslash in front keeps the braces as text. */
@@ -18,35 +19,60 @@ function resolve(path: string, scope: JsonObject): unknown {
   return value;
 }
 
-export function expandText(text: string, scope: JsonObject): string {
-  let added = 0;
-  return text.replace(TEMPLATE, (_, escaped: string, path: string) => {
-    if (escaped) return `{{${path}}}`;
-    const value = resolve(path, scope);
-    const piece = typeof value === 'string' ? value : JSON.stringify(value);
-    added += piece.length;
-    if (added <= LIMITS.valueBytes) return piece;
+/** Many tasks may be given one large value. */
+const measure = onceEach((value: object) => ({ characters: JSON.stringify(value).length }));
+
+/** Counts all that one value's templates add, since a few of them could multiply a large input. */
+class Expansion {
+  #added = 0;
+
+  constructor(private readonly scope: JsonObject) {}
+
+  text(text: string): string {
+    return text.replace(TEMPLATE, (_, escaped: string, path: string) => {
+      if (escaped) return `{{${path}}}`;
+      const value = this.#take(path);
+      return typeof value === 'string' ? value : JSON.stringify(value);
+    });
+  }
+
+  value(value: unknown): unknown {
+    if (typeof value === 'string') {
+      const path = WHOLE_TEMPLATE.exec(value)?.[1];
+      return path === undefined ? this.text(value) : this.#take(path);
+    }
+    if (Array.isArray(value)) return value.map((item) => this.value(item));
+    return isObject(value) ? this.object(value) : value;
+  }
+
+  object(object: JsonObject): JsonObject {
+    const entries = Object.entries(object).map(([key, value]) => [key, this.value(value)] as const);
+    return Object.fromEntries(entries);
+  }
+
+  #take(path: string): unknown {
+    const value = resolve(path, this.scope);
+    if (typeof value === 'string') this.#added += value.length;
+    else if (typeof value === 'object' && value) this.#added += measure(value).characters;
+
+    if (this.#added <= LIMITS.valueBytes) return value;
     throw new TemplateError(
-      `Its templates make a text above the limit of ${formatBytes(LIMITS.valueBytes)}. Pass large values as inputs.`,
+      `Its templates make a value above the limit of ${formatBytes(LIMITS.valueBytes)}. Repeat less, or pass an address.`,
     );
-  });
+  }
+}
+
+export function expandText(text: string, scope: JsonObject): string {
+  return new Expansion(scope).text(text);
 }
 
 /** Expands the strings in a value, once. A template that is a whole string keeps its type. */
 export function expand(value: unknown, scope: JsonObject): unknown {
-  if (typeof value === 'string') {
-    const path = WHOLE_TEMPLATE.exec(value)?.[1];
-    return path === undefined ? expandText(value, scope) : resolve(path, scope);
-  }
-  if (Array.isArray(value)) return value.map((item) => expand(item, scope));
-  return isObject(value) ? expandObject(value, scope) : value;
+  return new Expansion(scope).value(value);
 }
 
 export function expandObject(object: JsonObject, scope: JsonObject): JsonObject {
-  const entries = Object.entries(object).map(
-    ([key, value]) => [key, expand(value, scope)] as const,
-  );
-  return Object.fromEntries(entries);
+  return new Expansion(scope).object(object);
 }
 
 /** The value that `expand` turns into this one. */
