@@ -25,6 +25,9 @@ export function suggest(
   if (known.length === 0) return ifNone;
 
   const typed = name.slice(0, 256);
+  const twin = known.find((other) => other !== name && other.normalize() === typed.normalize());
+  if (twin) return `It looks like "${twin}", but stores its accents in another way. Copy that one.`;
+
   const nearest = closest(typed, known);
   const isTypo = distance(typed, nearest) <= Math.max(2, nearest.length / 3);
   return isTypo ? `Did you mean "${nearest}"?` : `Choose from: ${shorten(known.join(', '), 300)}.`;

@@ -1,6 +1,7 @@
 import type { Problem } from '@reeve/engine';
 import type { z } from 'zod';
 import { refusal, refuseAny, type Source } from '../problems';
+import { withAnchorHint, withoutAnchorKeys } from './anchor-keys';
 import { checkShape } from './check-shape';
 
 /**
@@ -8,7 +9,7 @@ import { checkShape } from './check-shape';
  * about the same values is left out as a mere consequence.
  */
 export function parseSource<T>(schema: z.ZodType<T>, source: Source, known: Problem[] = []): T {
-  const shape = checkShape(schema, source.value);
+  const shape = checkShape(schema, withoutAnchorKeys(source.value));
   if ('data' in shape) {
     refuseAny(known, source.locate);
     return shape.data;
@@ -18,5 +19,6 @@ export function parseSource<T>(schema: z.ZodType<T>, source: Source, known: Prob
   const fresh = shape.problems.filter(
     ({ path }) => !path.some((_, end) => explained.has(JSON.stringify(path.slice(0, end + 1)))),
   );
-  throw refusal([...known, ...fresh], ({ path }) => source.locate(path));
+  const problems = [...known, ...fresh.map((problem) => withAnchorHint(schema, problem))];
+  throw refusal(problems, ({ path }) => source.locate(path));
 }

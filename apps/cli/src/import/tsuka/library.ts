@@ -9,8 +9,13 @@ export function stemOf(file: string): string {
   return parse(file).name;
 }
 
+/** People on Windows and macOS never had to mind the case, or how an accent is stored. */
+function folded(name: string): string {
+  return name.normalize().toLowerCase();
+}
+
 function plain(name: unknown): string {
-  return typeof name === 'string' ? name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, '') : '';
+  return typeof name === 'string' ? folded(name).replace(/[^\p{L}\p{N}]/gu, '') : '';
 }
 
 export class Library {
@@ -20,12 +25,11 @@ export class Library {
     return filesIn(join(this.folder, shelf), /\.json$/i);
   }
 
-  /** People on Windows and macOS never had to mind the case. */
   find(shelf: Shelf, name: string): string | undefined {
     const files = this.files(shelf);
     return (
       files.find((file) => stemOf(file) === name) ??
-      files.find((file) => stemOf(file).toLowerCase() === name.toLowerCase())
+      files.find((file) => folded(stemOf(file)) === folded(name))
     );
   }
 

@@ -101,3 +101,10 @@ test('a whole folder is all its characters under a planner', async () => {
   expect(Object.keys(written.roles)).toEqual(['editor', 'gardener']);
   expect(warnings.map(({ file }) => file)).toContain('teams/newsletter.json');
 });
+
+test('a file is found whose name stores its accents apart, as on a Mac', async () => {
+  const character = { aiName: 'Z', roles: ['botanist'] };
+  const files = { ['characters/zoé.json'.normalize('NFD')]: character };
+  const { written } = await importedTeam({ members: ['gardener', 'Zoé'] }, files);
+  expect(written.roles.zoe.prompt).toBe('You are Z.');
+});
