@@ -188,6 +188,28 @@ describe('bad requests', () => {
   });
 });
 
+describe('a flood without a valid token', () => {
+  test.each(['/v1/runs', '/a2a', '/tasks'])(
+    'at %s is a 429, and locks nobody out',
+    async (path) => {
+      const stranger = apiOf(supervisor, 'guessed-token');
+      const burst = () =>
+        Array.from({ length: LIMITS.strangerRequestsPerSecond + 1 }, () => stranger.post(path, {}));
+      const others = ['/healthz', '/readyz', '/metrics', '/', '/.well-known/agent-card.json'];
+
+      let refusal;
+      while (!refusal) {
+        refusal = (await Promise.all(burst())).find(({ status }) => status !== 401);
+        const served = [api.get('/v1/team'), ...others.map((other) => stranger.request(other))];
+        for (const { status } of await Promise.all(served)) expect(status).toBe(200);
+      }
+      expectProblem(refusal, 429, 'without a valid token');
+      expect(refusal.headers.get('retry-after')).toBe('1');
+      await eventually(async () => expect((await stranger.post(path, {})).status).toBe(401));
+    },
+  );
+});
+
 describe('the OpenAPI document', () => {
   let document, operations;
 
@@ -337,7 +359,7 @@ describe('webhooks', () => {
     const input = { key: 'T-1', state: 'open' };
     expectProblem(await submitter.post('/v1/runs?goal=Look', input), 401, 'X-Hub-Signature-256');
     expectProblem(await deliver(input, 'another-secret'), 401, 'does not fit');
-    expectProblem(await deliver({ state: 'open' }), 400, '{{input.key}} has no value');
+    expectProblem(await deliver({ state: 'open' }), 400, 'no input.key, which webhook.id needs');
     expectProblem(await deliver({ ...input, key: '' }), 400, 'is empty');
     expect(await deliver({ ...input, state: 'closed' })).toMatchObject({
       status: 200,

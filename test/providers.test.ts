@@ -1,4 +1,5 @@
 // What real servers are reported to do, played by scripts that refuse what those servers refuse.
+import { LIMITS } from '@reeve/contracts';
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest';
 import { eventually, NO_BREAKER, ofType, stage } from './scenarios/stage';
 import {
@@ -399,6 +400,15 @@ describe('status 200 without a turn', () => {
 
     expect((await work('writer')).reason).toContain('holds no choices');
   });
+
+  test.each([200, 500])(
+    'is not read past the limit on a reply, nor is status %i',
+    async (status) => {
+      server.script = () => ({ status, body: 'x'.repeat(LIMITS.modelReplyBytes) });
+
+      expect((await work('writer')).reason).toContain('above the limit of 16 MiB');
+    },
+  );
 
   test('is waited on when its inner code is 429', async () => {
     const busy = { body: { error: { code: 429, message: 'Slow down' } } };

@@ -239,11 +239,17 @@ describe('a streamed turn', () => {
 });
 
 describe('a broken stream', () => {
+  async function endlessLine(response) {
+    const piece = Buffer.alloc(2 ** 20, 'x');
+    while (!response.destroyed) await new Promise((resolve) => response.write(piece, resolve));
+  }
+
   test.for([
     ['holds an error', [{ error: { code: 502, message: `Lost ${KEY}` } }, DONE], 'Lost [key]'],
     ['ends early', [], 'its stream ended before the reply did'],
     ['loses its connection', [(response) => response.destroy()], 'terminated'],
     ['holds what is not JSON', ['<html>', ...STOP], 'unreadable: "<html>"'],
+    ['has a line with no end', [endlessLine], 'above the limit of 64 MiB'],
   ])('that %s is a failure of the provider, and is charged', async ([, ending, cause]) => {
     server.script = () => streaming(...says('Half an ans'), ...ending);
 

@@ -220,12 +220,12 @@ describe('one team', () => {
   });
 
   test('Payload limit: a result above it fails once, naming the tool and the size', async () => {
-    const bytes = 65 * MEBIBYTE;
+    const bytes = 33 * MEBIBYTE;
 
     const outcome = await run('huge', { tasks: [call('export', 'archive.export', { bytes })] });
 
     expect(outcome).toMatchObject({ status: 'failed', tasks: [{ attempts: 1 }] });
-    expect(outcome.reason).toContain('archive.export is 65 MiB, above the limit of 64 MiB');
+    expect(outcome.reason).toContain('archive.export is 33 MiB, above the limit of 32 MiB');
     expect(team.noted('exported', { bytes })).toHaveLength(1);
     expect(ofType(await team.journal('clerk', 'huge'), 'receipt')).toEqual([]);
   });

@@ -1,5 +1,6 @@
 import { EVERY_KEY, MissingStreamError, type Bus } from '@reeve/bus';
 import {
+  LIMITS,
   type Page,
   type PageQuery,
   type Question,
@@ -10,9 +11,6 @@ import {
 import { cursorAt, placeOf, type Place } from './cursors';
 import { summaryOfQueued, type QueuedGoal, type QueuedGoals } from './queued-goals';
 import { isIndexed, StatusIndex } from './status-index';
-
-/** A page ends early after this many runs that its filter leaves out, so that no request reads them all. */
-const MOST_PASSED_OVER = 1000;
 
 type RunPlace = Place<'goals' | 'summaries' | 'statuses'>;
 
@@ -74,7 +72,7 @@ export async function latestRuns(
   let passedOver = 0;
   for await (const [next, run] of runsBefore(bus, queue, place, status)) {
     const isWanted = status === undefined || run.status === status;
-    if (isWanted ? runs.size === limit : passedOver === MOST_PASSED_OVER) {
+    if (isWanted ? runs.size === limit : passedOver === LIMITS.runsPassedOver) {
       return { items: [...runs.values()], nextCursor: cursorAt(place) };
     }
     if (isWanted) runs.set(run.runId, run);

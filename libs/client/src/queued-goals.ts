@@ -1,5 +1,6 @@
 import type { Bus, Queued } from '@reeve/bus';
 import {
+  LIMITS,
   RequestError,
   shorten,
   type Activation,
@@ -10,8 +11,6 @@ import {
 import { readGoal, runIdOf } from '@reeve/engine';
 import { LRUCache } from 'lru-cache';
 
-/** A queue can only be read forwards, so a very long one is not searched to its end. */
-const MOST_SEARCHED = 1000;
 /** How many of the goals that were taken last may be without a run or a summary yet. */
 const JUST_TAKEN = { listed: 100, searched: 1000 };
 const MOST_REMEMBERED = 10_000;
@@ -86,7 +85,7 @@ export class QueuedGoals {
     let count = 0;
     for await (const queued of this.bus.goals.peek(await this.#startedUpTo(JUST_TAKEN.listed))) {
       yield goalOf(queued);
-      if (++count === MOST_SEARCHED) return;
+      if (++count === LIMITS.queuedGoalsRead) return;
     }
   }
 
@@ -104,7 +103,7 @@ export class QueuedGoals {
     for await (const queued of this.bus.goals.peek(await this.#startedUpTo(JUST_TAKEN.searched))) {
       const goal = goalOf(queued);
       if (goal.runId === runId) return goal;
-      if (++count === JUST_TAKEN.searched + MOST_SEARCHED) throw tooManyToSearch(runId);
+      if (++count === JUST_TAKEN.searched + LIMITS.queuedGoalsRead) throw tooManyToSearch(runId);
     }
     return undefined;
   }

@@ -26,6 +26,7 @@ export * from './result';
 export * from './roles';
 export * from './signals';
 export * from './step';
+export * from './stored-values';
 export * from './task';
 export * from './task-trees';
 export * from './team';

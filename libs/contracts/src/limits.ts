@@ -1,49 +1,92 @@
 const MEBIBYTE = 1024 * 1024;
 
-/** Every bound on size and count. `docs/limits.md` explains them to users. */
+/** Every bound on size, count and rate. A test holds `docs/limits.md` to these names and values. */
 export const LIMITS = {
-  /** A goal, a tool's result or a task's output, as JSON. */
-  valueBytes: 64 * MEBIBYTE,
-  /** One stored record, which may hold several values. Below the longest string that V8 makes. */
-  recordBytes: 256 * MEBIBYTE,
+  // Values and runs
+
+  /** A process handles a value in one piece, and must do so well within a lease on a busy machine. */
+  valueBytes: 32 * MEBIBYTE,
+  /** Time and memory follow this more than the bytes. It leaves room for 20 MB of small records. */
+  valueItems: 2_500_000,
   /** Far above real data, and far below what overflows the stack of a recursive walk. */
   valueDepth: 128,
-  /** The body of a request to the HTTP API. */
-  requestBytes: 16 * MEBIBYTE,
-  /** One page of a list in that API. */
-  pageItems: 1000,
-  /** One reply of a remote agent. */
-  remoteReplyBytes: 16 * MEBIBYTE,
-  teamFileBytes: 8 * MEBIBYTE,
+  /** One stored record, which may hold several values. Below the longest string that V8 makes. */
+  recordBytes: 256 * MEBIBYTE,
   /** Declared tasks and `forEach` items together. */
   tasksPerRun: 100_000,
   /** Room for large fan-outs, while a model that loops cannot fill the journal. */
   callsPerAttempt: 10_000,
-  /** These bound what the built-in tools read and give back. */
-  fileBytes: 16 * MEBIBYTE,
-  pageCharacters: 30_000,
-  listedPaths: 1000,
-  searchMatches: 200,
-  commandOutputCharacters: 30_000,
-  httpBodyBytes: MEBIBYTE,
-  noteKeyCharacters: 200,
-  noteCharacters: 8000,
-  recalledNotes: 20,
-  /** A run's blackboard, or a team's memory. Each is rewritten whole, so it fits one message. */
-  boardBytes: MEBIBYTE / 2,
-  /** A workspace, as it is submitted and as each assignment leaves it. */
+  goalPatternCharacters: 200,
+  /** The supervisor compiles them, and can do nothing else meanwhile. */
+  goalSchemaCharacters: 20_000,
+  /** Each has its own processes and streams. */
+  rolesPerTeam: 1000,
+  runsPerSupervisor: 10_000,
+
+  // Files that a user names
+
+  teamFileBytes: 8 * MEBIBYTE,
+  /** The YAML parser keeps several objects for each token. */
+  teamFileTokens: 1_000_000,
+  importedFiles: 2000,
+  importedSteps: 10_000,
+
+  // Workspaces
+
+  /** As it is submitted, and as each assignment leaves it. */
   workspaceBytes: 256 * MEBIBYTE,
   workspaceFiles: 50_000,
   /** A file is held in memory whole, several times over while it is merged. */
   workspaceFileBytes: 32 * MEBIBYTE,
   /** What one worker keeps on its disk: the largest workspace, and room for changes. */
   workspaceCacheBytes: 320 * MEBIBYTE,
-  /** What an MCP server may send for one call, or for its whole list of tools. */
+
+  // The HTTP API
+
+  requestBytes: 16 * MEBIBYTE,
+  /** For each token's name on each replica. A replica runs several hundred goals a second. */
+  requestsPerSecond: 2000,
+  /** Event streams and other requests under way, counted in the same way. */
+  openRequests: 10_000,
+  /** Of all callers without a valid token together. */
+  strangerRequestsPerSecond: 100,
+  pageItems: 1000,
+  /** A reply is held in memory whole, and nobody reads more than this. */
+  diffCharacters: 2_000_000,
+
+  // Models and remote agents
+
+  modelReplyBytes: 16 * MEBIBYTE,
+  /** A stream wraps each token in a few hundred bytes. */
+  modelStreamBytes: 64 * MEBIBYTE,
+  /** What a model is shown of a tool's result. The receipt keeps the whole value. */
+  toolReplyCharacters: 200_000,
+  judgedCharacters: 100_000,
+  unusableReplies: 2,
+  remoteReplyBytes: 16 * MEBIBYTE,
+
+  // Built-in tools and MCP servers
+
+  fileBytes: 16 * MEBIBYTE,
+  pageCharacters: 30_000,
+  listedPaths: 1000,
+  searchMatches: 200,
+  commandOutputCharacters: 30_000,
+  httpBodyBytes: MEBIBYTE,
+  httpRedirects: 5,
+  noteKeyCharacters: 200,
+  noteCharacters: 8000,
+  recalledNotes: 20,
+  /** A run's blackboard, or a team's memory. Each is rewritten whole, so it fits one message. */
+  boardBytes: MEBIBYTE / 2,
+  /** What a server may send for one call, or for its whole list of tools. */
   mcpAnswerBytes: 16 * MEBIBYTE,
   mcpTools: 2000,
+
+  // One run of a block of code that the coordinator wrote
+
   /** A block runs again after each, so many would cost more than they are worth. */
   delegationsPerBlock: 50,
-  /** These bound one run of a block of code that the coordinator wrote. */
   blockMs: 5000,
   blockMemoryBytes: 64 * MEBIBYTE,
   blockStackBytes: MEBIBYTE / 2,
@@ -53,6 +96,21 @@ export const LIMITS = {
   blockPrintedCharacters: 3000,
   /** The variables that it sets, or hands to one delegation, as JSON. */
   blockVariableCharacters: 1_000_000,
+
+  // Text and listings
+
+  /** A rejection or an error goes into the next prompt and the outcome, so a flood is cut. */
+  messageCharacters: 2000,
+  /** Enough to show what is wrong. Suggesting a name for each of 100,000 faults would take minutes. */
+  problemsShown: 20,
+  /** A queue can only be read forwards, so a very long one is not read to its end. */
+  queuedGoalsRead: 1000,
+  /** A page ends after this many runs that its filter leaves out, so that no request reads them all. */
+  runsPassedOver: 1000,
+  printedCharacters: 20_000,
+  printedAnswerLines: 200,
+  printedOutputLines: 30,
+  stackLogBytes: 8 * MEBIBYTE,
 } as const;
 
 export function formatBytes(bytes: number): string {

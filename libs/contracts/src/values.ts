@@ -1,8 +1,6 @@
 import { createHash } from 'node:crypto';
 import stableStringify from 'safe-stable-stringify';
 import { z } from 'zod';
-import { TooLargeError } from './errors';
-import { formatBytes, LIMITS } from './limits';
 
 export const JsonObject = z.record(z.string(), z.unknown());
 export type JsonObject = z.infer<typeof JsonObject>;
@@ -45,32 +43,6 @@ export function preview(value: unknown, length = 120): string {
 
 export function shorten(text: string, length: number): string {
   return text.length <= length ? text : `${text.slice(0, length - 1)}…`;
-}
-
-function nestsDeeperThan(value: unknown, depth: number): boolean {
-  if (typeof value !== 'object' || value === null) return false;
-  return depth === 0 || Object.values(value).some((child) => nestsDeeperThan(child, depth - 1));
-}
-
-/** Throws unless a value of this size and shape may be stored. `what` starts the message. */
-export function requireWithinLimits(what: string, value: unknown, bytes: number): void {
-  if (bytes > LIMITS.valueBytes) {
-    const limit = formatBytes(LIMITS.valueBytes);
-    throw new TooLargeError(
-      `${what} is ${formatBytes(bytes)}, above the limit of ${limit}. Keep it elsewhere and pass its address.`,
-    );
-  }
-  if (nestsDeeperThan(value, LIMITS.valueDepth)) {
-    throw new TooLargeError(`${what} nests deeper than ${LIMITS.valueDepth} levels. Flatten it.`);
-  }
-}
-
-/** The value as it will read back from storage, so that a first run and a resumed one agree. */
-export function asStored(what: string, value: unknown): unknown {
-  const json = JSON.stringify(value) ?? 'null';
-  const stored: unknown = JSON.parse(json);
-  requireWithinLimits(what, stored, Buffer.byteLength(json));
-  return stored;
 }
 
 /** A zod error as one line. */

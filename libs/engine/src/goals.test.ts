@@ -1,4 +1,4 @@
-import { Goal } from '@reeve/contracts';
+import { Goal, LIMITS } from '@reeve/contracts';
 import { describe, expect, it } from 'vitest';
 import { readGoal, refusalOfGoal, runIdOf } from '.';
 import { History, teamOf } from './test/history';
@@ -91,6 +91,31 @@ describe('a goal that brings tasks', () => {
       { id: 'b', dependsOn: ['a'] },
     ];
     expect(refusal(open, tasks)).toContain(words);
+  });
+
+  it('is refused in a few lines, however many faults one task has', () => {
+    const refused = refusal(open, [{ id: 'a', objective: '{{b}}'.repeat(200_000) }]);
+    expect(refused.match(/is not given/g)).toHaveLength(LIMITS.problemsShown);
+  });
+
+  it('may repeat a schema in every task, but not bring thousands of different ones', () => {
+    const withBounds = (boundOf) =>
+      Array.from({ length: 2000 }, (_, n) => ({
+        id: `t${n}`,
+        when: { input: { minimum: boundOf(n) } },
+      }));
+    expect(
+      refusal(
+        open,
+        withBounds(() => 1),
+      ),
+    ).toBeUndefined();
+    expect(
+      refusal(
+        open,
+        withBounds((n) => n),
+      ),
+    ).toContain('limit of 20000 characters');
   });
 
   it.each(['^docs/', '^[A-Z(+]+$', '\\.md$|\\.txt$'])('may match by the pattern %s', (pattern) => {

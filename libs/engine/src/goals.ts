@@ -50,8 +50,10 @@ function unreadable(request: unknown, cause: string): ReadGoal {
 export function readGoal(bytes: Uint8Array): ReadGoal {
   let request: unknown;
   try {
-    request = requestIn(UTF8.decode(bytes));
-    requireWithinLimits('it', request, bytes.length);
+    const text = UTF8.decode(bytes);
+    request = requestIn(text);
+    const isPlain = isObject(request) && request.goal === text;
+    requireWithinLimits('it', isPlain ? JSON.stringify(text) : text);
   } catch (error) {
     return unreadable(request, messageOf(error));
   }

@@ -28,8 +28,6 @@ import { LostCallError } from './mcp/errors';
 import { AttemptFailure, type Session } from './session';
 import { traceToolCall } from './tracing';
 
-const ERROR_LENGTH = 2000;
-
 /** A call gave no receipt. The role may go on without it. */
 export class CallError extends Error {
   constructor(
@@ -257,7 +255,7 @@ export class Calls {
       // We cut it short, so its error says nothing about what it did.
       if (signal.aborted) throw error;
       if (error instanceof LostCallError && needsIntent(tool)) throw error;
-      const cause = shorten(messageOf(error), ERROR_LENGTH);
+      const cause = shorten(messageOf(error), LIMITS.messageCharacters);
       if (error instanceof TooLargeError) throw new AttemptFailure(cause, 'hopeless');
       return this.#store({
         type: 'tool_error',

@@ -2,6 +2,7 @@ import {
   asStored,
   commandOf,
   describeIssues,
+  LIMITS,
   messageOf,
   own,
   preview,
@@ -19,8 +20,6 @@ import { problemsOfCopy } from './built-in/checks';
 import { CallError, type Calls } from './call';
 import { isCoordinatorDuty } from './coordinator/duties';
 import { AttemptFailure, type Session } from './session';
-
-const ERROR_LENGTH = 2000;
 
 /** How a role with a prompt does its work. */
 export type ModelRole = (session: Session, calls: Calls) => Promise<Reply>;
@@ -41,7 +40,7 @@ export async function perform(
     const changes = await session.files.changes();
     return { type: 'result', result, problems: await problemsOf(session, result), changes };
   } catch (error) {
-    const message = shorten(messageOf(error), ERROR_LENGTH);
+    const message = shorten(messageOf(error), LIMITS.messageCharacters);
     return failureOf(session.assignment, 'failed', message, faultOf(session, error));
   }
 }

@@ -1,8 +1,7 @@
+import { LIMITS } from '@reeve/contracts';
 import { closeSync, fstatSync, openSync, renameSync, writeSync } from 'node:fs';
 
 export const LOG_FILE = 'stack.log';
-
-const LOG_FILE_BYTES = 8 * 1024 * 1024;
 
 /** Appends lines to a file. A full one becomes `<path>.1`, so that two at most are ever kept. */
 export class LogFile {
@@ -11,7 +10,7 @@ export class LogFile {
 
   constructor(
     private readonly path: string,
-    private readonly maxBytes = LOG_FILE_BYTES,
+    private readonly maxBytes = LIMITS.stackLogBytes,
   ) {
     this.descriptor = openSync(path, 'a', 0o600);
     this.bytes = fstatSync(this.descriptor).size;

@@ -4,8 +4,7 @@ import { z } from 'zod';
 import { refuseAny, type Source } from './problems';
 import { checkJson } from './shape/check-json';
 import { parseSource } from './shape/parse';
-import { readText } from './source/text';
-import { parseYaml } from './source/yaml';
+import { parseYaml, readYamlText } from './source/yaml';
 
 const CasesFile = z.strictObject({ cases: z.array(EvalCase).min(1, 'Give at least one case') });
 
@@ -69,7 +68,7 @@ function checkCases(cases: EvalCase[]): Problem[] {
 
 /** One case, a list of them or `{ cases }`, as YAML or JSON; or JSON Lines. */
 export async function loadCases(file: string): Promise<EvalCase[]> {
-  const text = await readText(file);
+  const text = await readYamlText(file);
   const written = readJsonLines(text, file) ?? parseYaml(text, file);
   if (typeof written.value !== 'object') {
     throw new UsageError(`${file}: This is no case. Write one such as { "goal": "…" }.`);

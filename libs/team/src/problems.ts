@@ -1,4 +1,4 @@
-import { UsageError } from '@reeve/contracts';
+import { LIMITS, UsageError } from '@reeve/contracts';
 import type { Problem } from '@reeve/engine';
 
 export type Path = Problem['path'];
@@ -12,20 +12,18 @@ export interface Source {
   locate: Locate;
 }
 
-const MOST_PROBLEMS_SHOWN = 20;
-
 /** One error with a line for each problem. */
 export function refusal<T extends { message: string }>(
   problems: T[],
   placeOf: (problem: T) => string,
 ): UsageError {
   const lines = problems
-    .slice(0, MOST_PROBLEMS_SHOWN)
+    .slice(0, LIMITS.problemsShown)
     .map((problem) => ({ place: placeOf(problem), message: problem.message }))
     .sort((a, b) => a.place.localeCompare(b.place, 'en', { numeric: true }))
     .map(({ place, message }) => `${place}: ${message}`.replace(/\p{Cc}+/gu, ' '));
 
-  const hidden = problems.length - MOST_PROBLEMS_SHOWN;
+  const hidden = problems.length - LIMITS.problemsShown;
   if (hidden > 0) lines.push(`And ${hidden} more. Mend these first.`);
   // A fault under an anchor is found once for each alias.
   return new UsageError([...new Set(lines)].join('\n'));

@@ -1,5 +1,6 @@
 import type { Delivery, Settlement } from '@reeve/bus';
 import {
+  LIMITS,
   shorten,
   type Environment,
   type Logger,
@@ -14,11 +15,10 @@ const FIRST_RETRY_MS = 500;
 const SLOWEST_RETRY_MS = 600_000;
 /** About two hours of trying. */
 const MOST_POSTS = 22;
-const TEXT_LENGTH = 2000;
 
 /** Chat services read `<…>` as a link or as a call to everyone. */
 function asChatText(text: string): string {
-  return shorten(text, TEXT_LENGTH)
+  return shorten(text, LIMITS.messageCharacters)
     .replaceAll('&', '&amp;')
     .replaceAll('<', '&lt;')
     .replaceAll('>', '&gt;');

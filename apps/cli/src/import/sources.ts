@@ -1,4 +1,4 @@
-import { UsageError } from '@reeve/contracts';
+import { LIMITS, UsageError } from '@reeve/contracts';
 import { readText, readYaml, type Source } from '@reeve/team';
 import { readdirSync, statSync } from 'node:fs';
 import { extname, join, relative, resolve } from 'node:path';
@@ -59,10 +59,17 @@ export function readSource(file: string): Promise<Source> {
 export class Sources {
   private readonly opened = new Map<string, Entry>();
   private readonly said: Warning[] = [];
+  /** A file counts each time, since a few that include each other twice would never end. */
+  private references = 0;
 
   constructor(private readonly folder: string) {}
 
   async open(file: string): Promise<Entry> {
+    if (++this.references > LIMITS.importedFiles) {
+      throw new UsageError(
+        `${file}: The import refers to files more than ${LIMITS.importedFiles} times. Import a part of it.`,
+      );
+    }
     const known = this.opened.get(resolve(file));
     if (known) return known;
 

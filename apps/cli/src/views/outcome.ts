@@ -1,4 +1,11 @@
-import { type Disagreement, isFinal, type Outcome, preview, shorten } from '@reeve/contracts';
+import {
+  LIMITS,
+  type Disagreement,
+  isFinal,
+  type Outcome,
+  preview,
+  shorten,
+} from '@reeve/contracts';
 import { stringify } from 'yaml';
 import type { CommonOptions } from '../options';
 import {
@@ -22,9 +29,6 @@ import { tasksView } from './tasks';
 import { traceLinkOf } from './trace-link';
 import { atMost, brief, formatDuration, formatNumber, glance, sentence } from './wording';
 
-const MOST_ANSWER_LINES = 200;
-const MOST_OUTPUT_LINES = 30;
-const MOST_CHARACTERS = 20_000;
 const MOST_DISAGREEMENTS = 5;
 const MOST_CHANGES = 20;
 const MOST_POSITIONS = 8;
@@ -53,18 +57,18 @@ function keepingIndent(line: string): Line[] {
 
 function excerpt(text: string, mostLines: number): Line[] {
   const whole = text.trimEnd();
-  const start = whole.slice(0, MOST_CHARACTERS).split(/(?<=\n)/, mostLines);
+  const start = whole.slice(0, LIMITS.printedCharacters).split(/(?<=\n)/, mostLines);
   const lines = start.flatMap(keepingIndent);
   return start.join('').length === whole.length ? lines : [...lines, THE_REST];
 }
 
 function result({ answer, output }: Outcome): Line[] {
-  if (answer) return section('Answer', excerpt(answer, MOST_ANSWER_LINES));
+  if (answer) return section('Answer', excerpt(answer, LIMITS.printedAnswerLines));
   if (output === null || output === undefined) return [];
 
-  const isLarge = JSON.stringify(output).length > MOST_CHARACTERS;
+  const isLarge = JSON.stringify(output).length > LIMITS.printedCharacters;
   if (isLarge) return section('Output', [wrapped(glance(output)), THE_REST]);
-  return section('Output', excerpt(stringify(output, { lineWidth: 0 }), MOST_OUTPUT_LINES));
+  return section('Output', excerpt(stringify(output, { lineWidth: 0 }), LIMITS.printedOutputLines));
 }
 
 function resolutionOf({ resolution }: Disagreement): Line {

@@ -1,5 +1,6 @@
 import {
   Confidence,
+  LIMITS,
   preview,
   REMOTE_CALLS,
   shorten,
@@ -20,9 +21,6 @@ import { ungroundedClaimOf } from './grounding';
 import { rulesOf, type Rules } from './rules';
 
 export type Refusal = Omit<Rejection, 'attempt'>;
-
-/** A rejection goes into the next prompt and the outcome, so a flood of errors is cut. */
-const MESSAGE_LENGTH = 2000;
 
 interface Submission extends Pick<EventOf<'worker_result'>, 'result' | 'receipts' | 'problems'> {
   team: Team;
@@ -62,7 +60,7 @@ export function rejectionOf(
   const { status, errors, evidenceRefs } = result;
   if (status !== 'succeeded') {
     const message = errors.join(' ') || `${assignment.workerRole} gave no reason.`;
-    return { code: status, message: shorten(message, MESSAGE_LENGTH) };
+    return { code: status, message: shorten(message, LIMITS.messageCharacters) };
   }
 
   const refs = new Set(evidenceRefs);
@@ -71,7 +69,7 @@ export function rejectionOf(
   const submission = { result, receipts, problems, team, assignment, cited, rules };
   for (const [code, test] of TESTS) {
     const message = test(submission);
-    if (message !== undefined) return { code, message: shorten(message, MESSAGE_LENGTH) };
+    if (message !== undefined) return { code, message: shorten(message, LIMITS.messageCharacters) };
   }
   return undefined;
 }

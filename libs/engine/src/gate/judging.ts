@@ -1,13 +1,17 @@
 // With `judge: true`, a result that has passed the rest of the gate waits for the coordinator's verdict.
-import { COORDINATOR, shorten, Verdict, type Assignment, type EventOf } from '@reeve/contracts';
+import {
+  COORDINATOR,
+  LIMITS,
+  shorten,
+  Verdict,
+  type Assignment,
+  type EventOf,
+} from '@reeve/contracts';
 import { stepOf } from '../patterns/flow';
 import { roleOf, type Decision } from '../run/decision';
 import type { Task } from '../run/state';
 import { excerptOf } from '../values/text';
 import type { Refusal } from './gate';
-
-const OUTPUT_LENGTH = 100_000;
-const MESSAGE_LENGTH = 2000;
 
 /** Whether the result must wait. */
 export function sendToJudge(
@@ -24,7 +28,7 @@ export function sendToJudge(
   const duty = {
     kind: 'judge' as const,
     criteria,
-    output: excerptOf(report.result.output, OUTPUT_LENGTH),
+    output: excerptOf(report.result.output, LIMITS.judgedCharacters),
     evidence: excerptOf(cited.map(({ tool, args, value }) => ({ tool, args, value }))),
   };
   const id = `@judge.${task.id}.${attempt}`;
@@ -47,13 +51,13 @@ export function refusalByJudge({ state, output, reason }: Task): Refusal | undef
   if (state !== 'succeeded') {
     return {
       code: 'criteria',
-      message: shorten(`The criteria could not be judged: ${reason}`, MESSAGE_LENGTH),
+      message: shorten(`The criteria could not be judged: ${reason}`, LIMITS.messageCharacters),
     };
   }
   const { met, problems } = Verdict.parse(output);
   if (met) return undefined;
   return {
     code: 'criteria',
-    message: shorten(problems?.join(' ') || 'The criteria are not met.', MESSAGE_LENGTH),
+    message: shorten(problems?.join(' ') || 'The criteria are not met.', LIMITS.messageCharacters),
   };
 }

@@ -69,7 +69,7 @@ describe('a template', () => {
   it('that makes more text than can be stored fails the task', () => {
     const goal = { input: 'x'.repeat(100_000) };
     const run = paying({ objective: '{{input}}'.repeat(6000) }, { goal });
-    expect(run.task('pay').reason).toContain('above the limit of 64 MiB');
+    expect(run.task('pay').reason).toContain('above the limit of 32 MiB');
   });
 
   it('reads only data, and no property that every object has', () => {

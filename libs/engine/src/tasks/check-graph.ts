@@ -1,8 +1,5 @@
-import type { TaskSpec } from '@reeve/contracts';
+import { LIMITS, type TaskSpec } from '@reeve/contracts';
 import { noSuch, type Problem } from '../values/problems';
-
-/** Enough to show what is wrong; suggesting a name for each of 100,000 faults would take minutes. */
-export const MOST_PROBLEMS = 20;
 
 /** Follows edges from a task that never becomes ready until it meets itself. Linear, with no recursion. */
 function cycleAmong(edges: Map<string, string[]>): string[] | undefined {
@@ -56,7 +53,7 @@ export function checkGraph(tasks: TaskSpec[]): Problem[] {
   }
 
   function requireKnown(id: string, path: Problem['path']): void {
-    if (ids.has(id) || problems.length >= MOST_PROBLEMS) return;
+    if (ids.has(id) || problems.length >= LIMITS.problemsShown) return;
     problems.push({ path, message: noSuch('task', id, [...ids]) });
   }
 

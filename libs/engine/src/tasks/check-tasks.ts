@@ -4,6 +4,7 @@ import {
   LIMITS,
   own,
   takesObjectives,
+  type Matcher,
   type Pattern,
   type Role,
   type TaskSpec,
@@ -12,13 +13,13 @@ import {
 import { knownToolsOf, roleHasTool, toolsGrantedBy } from '../grants';
 import { checkNamesNoHandler, checkPattern, lackOfCoordinator } from '../patterns/check-pattern';
 import { declaredStepOf } from '../patterns/flow';
-import { checkEndsSoon } from '../values/matcher-cost';
+import { checkCompilesSoon, checkEndsSoon } from '../values/matcher-cost';
 import { checkMatcher } from '../values/matchers';
 import { segmentsOf } from '../values/paths';
 import { checkAmong, noSuch, suggest, under, type Problem } from '../values/problems';
 import { templatesIn } from '../values/templates';
 import { narrowTools } from '../values/wildcards';
-import { checkGraph, MOST_PROBLEMS } from './check-graph';
+import { checkGraph } from './check-graph';
 import { templatesInChecks, templatesOfRole } from './demands';
 
 type TaskCheck = (team: Team, task: TaskSpec) => Iterable<Problem>;
@@ -46,6 +47,9 @@ export function checkGoalTasks(team: Team, tasks: TaskSpec[]): Problem[] {
     const message = `Team ${team.name} declares its own tasks, so a goal cannot bring any. Leave them out.`;
     return [{ path: [], message }];
   }
+  const excess = checkCompilesSoon(tasks.flatMap(matchersOf));
+  if (excess.length > 0) return excess;
+
   return checkEach(team, tasks, [
     checkWorker,
     checkReads,
@@ -68,10 +72,18 @@ function checkEach(team: Team, tasks: TaskSpec[], checks: TaskCheck[]): Problem[
 
   const problems = checkGraph(tasks);
   for (const [index, task] of tasks.entries()) {
-    if (problems.length >= MOST_PROBLEMS) break;
-    for (const check of checks) problems.push(...under([index], [...check(team, task)]));
+    for (const check of checks) {
+      for (const problem of check(team, task)) {
+        problems.push(...under([index], [problem]));
+        if (problems.length >= LIMITS.problemsShown) return problems.slice(0, LIMITS.problemsShown);
+      }
+    }
   }
-  return problems.slice(0, MOST_PROBLEMS);
+  return problems.slice(0, LIMITS.problemsShown);
+}
+
+function matchersOf({ when, tools = [] }: TaskSpec): Matcher[] {
+  return [when, ...tools.map(({ args }) => args)].filter((matcher) => matcher !== undefined);
 }
 
 function roleOfTask(team: Team, { role = COORDINATOR }: TaskSpec): Role | undefined {

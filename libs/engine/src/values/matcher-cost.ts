@@ -1,8 +1,7 @@
 // The supervisor runs matchers and cannot interrupt one, so a goal's must be sure to end soon.
-import { isObject, preview, type Matcher } from '@reeve/contracts';
+import { isObject, LIMITS, preview, type Matcher } from '@reeve/contracts';
 import type { Problem } from './problems';
 
-const LONGEST_EXPRESSION = 200;
 /** A reference may never end, and the others can take time by the square of a value's size. */
 const SLOW_KEYWORDS = ['$ref', '$dynamicRef', '$recursiveRef', 'format', 'uniqueItems'];
 const ESCAPE = /\\./gs;
@@ -10,7 +9,7 @@ const CHARACTER_CLASS = /\[[^\]]*\]/g;
 
 /** Errs towards no. Groups and a second repeat backtrack, and one without `^` starts over at each place. */
 function isLinear(expression: string): boolean {
-  if (expression.length > LONGEST_EXPRESSION) return false;
+  if (expression.length > LIMITS.goalPatternCharacters) return false;
   const shape = expression.replace(ESCAPE, 'x').replace(CHARACTER_CLASS, 'x');
   if (shape.includes('(')) return false;
 
@@ -41,4 +40,14 @@ export function checkEndsSoon(matcher: Matcher = {}): Problem[] {
     const [message] = faultsIn(rule);
     return message ? [{ path: [path], message }] : [];
   });
+}
+
+/** Each schema is compiled, once however often it is repeated. */
+export function checkCompilesSoon(matchers: Matcher[]): Problem[] {
+  const schemas = matchers.flatMap((matcher) => Object.values(matcher).filter(isObject));
+  const distinct = new Set(schemas.map((schema) => JSON.stringify(schema)));
+  if ([...distinct].join('').length <= LIMITS.goalSchemaCharacters) return [];
+
+  const message = `The schemas in a goal's matchers are above the limit of ${LIMITS.goalSchemaCharacters} characters. Compare with plain values, or read them with templates.`;
+  return [{ path: [], message }];
 }

@@ -8,7 +8,6 @@ const TOOL = 'http.request';
 const DEFAULT_TIMEOUT = '30s';
 const READING_METHODS = ['GET', 'HEAD'];
 const REDIRECTS = [301, 302, 303, 307, 308];
-const MOST_REDIRECTS = 5;
 const DEFAULT_PORTS: Record<string, string> = { 'http:': '80', 'https:': '443' };
 
 type HttpRequest = BuiltInArgs<typeof TOOL>;
@@ -63,9 +62,9 @@ async function send(
 
     const next = new URL(location, url);
     const refusal =
-      redirects < MOST_REDIRECTS
+      redirects < LIMITS.httpRedirects
         ? refusalOfUrl(next.href, session)
-        : `It comes after ${MOST_REDIRECTS} others.`;
+        : `It comes after ${LIMITS.httpRedirects} others.`;
     if (refusal) {
       throw new Error(`The server answered with a redirect, which was not followed. ${refusal}`);
     }

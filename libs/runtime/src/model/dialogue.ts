@@ -1,11 +1,9 @@
-import { messageOf, type Reply, type Turn } from '@reeve/contracts';
+import { LIMITS, messageOf, type Reply, type Turn } from '@reeve/contracts';
 import { CallError } from '../call';
 import { AttemptFailure, type Session } from '../session';
 import type { Models } from './models';
 import { SLIPS, type Slip } from './prompts';
 import type { Conversation, Stance } from './provider';
-
-const MOST_SLIPS = 3;
 
 export type ModelCall = Turn['calls'][number];
 
@@ -45,7 +43,7 @@ export async function holdDialogue(
     }
 
     const { reminder, givingUp } = reaction.slip;
-    if (++slips >= MOST_SLIPS) throw new AttemptFailure(givingUp, 'slips');
+    if (++slips > LIMITS.unusableReplies) throw new AttemptFailure(givingUp, 'slips');
     conversation.exchanges.push(
       hasTools && turn.calls.length > 0
         ? { turn, replies: turn.calls.map(() => errorReply(reminder)) }

@@ -1,5 +1,6 @@
 import { isObject, LONGEST_TIMER_MS, toMs, type NamedModel } from '@reeve/contracts';
 import OpenAI, { type APIError } from 'openai';
+import { boundedFetch } from './bounded-fetch';
 
 const OPENAI_URL = 'https://api.openai.com/v1';
 
@@ -18,6 +19,7 @@ export class HttpClient extends OpenAI {
       maxRetries: 0,
       timeout: Math.min(timeout ? toMs(timeout) : Infinity, LONGEST_TIMER_MS),
       logLevel: 'off',
+      fetch: boundedFetch,
     });
     if (baseUrl === '') return;
 

@@ -1,5 +1,6 @@
 import {
   describeIssues,
+  LIMITS,
   messageOf,
   Reply,
   ResultStatus,
@@ -28,8 +29,6 @@ import type { Stance } from './provider';
 import { Skills } from './skills';
 import { TurnProtocol } from './turn';
 
-/** Of one tool reply. The receipt keeps the whole value. */
-const LONGEST_REPLY = 200_000;
 const LONGEST_TOOL_NAME = 256;
 
 /** A model may not speak for the runtime, so it sets no usage, variables or timeout. */
@@ -167,9 +166,9 @@ export class ToolLoop implements Listener {
 
 function valueReply(ref: string, value: unknown): string {
   const whole = JSON.stringify({ ref, value });
-  if (whole.length <= LONGEST_REPLY) return whole;
+  if (whole.length <= LIMITS.toolReplyCharacters) return whole;
 
   const text = typeof value === 'string' ? value : JSON.stringify(value);
-  const cut = `Only the first ${LONGEST_REPLY} of ${text.length} characters are shown.`;
-  return JSON.stringify({ ref, value: text.slice(0, LONGEST_REPLY), cut });
+  const cut = `Only the first ${LIMITS.toolReplyCharacters} of ${text.length} characters are shown.`;
+  return JSON.stringify({ ref, value: text.slice(0, LIMITS.toolReplyCharacters), cut });
 }

@@ -1,6 +1,7 @@
 import type { Environment, NamedModel } from '@reeve/contracts';
 import { APIConnectionTimeoutError, APIError } from 'openai';
 import type { ChatCompletionCreateParams } from 'openai/resources/chat/completions';
+import { isStream } from './bounded-fetch';
 import { COMMON_DIALECT, dialectAfter, effortOf, type Dialect } from './dialect';
 import { HttpClient } from './http-client';
 import { Key } from './key';
@@ -107,8 +108,7 @@ export class OpenAiProvider implements Provider {
         .create(this.#bodyOf(request, dialect), { signal: sending.signal })
         .asResponse();
       // A server may ignore what it was asked for.
-      const isStream = response.headers.get('content-type')?.includes('text/event-stream');
-      const body = isStream
+      const body = isStream(response)
         ? await request.reply.read(response)
         : jsonOrText(await response.text());
       const error = errorInside(body);

@@ -1,5 +1,5 @@
-import { JsonObject } from '@reeve/contracts';
-import { _iterSSEMessages as eventsOf } from 'openai/core/streaming';
+import { JsonObject, requireWithinLimits } from '@reeve/contracts';
+import { EventSourceParserStream } from 'eventsource-parser/stream';
 import { z } from 'zod';
 import type { OnText } from './provider';
 import { merged, withCallFragment } from './wire-deltas';
@@ -34,8 +34,11 @@ export class StreamedReply {
   constructor(private readonly onText: OnText) {}
 
   async read(response: Response): Promise<unknown> {
-    // The package's own `Stream` ends in silence when it is aborted, and hides the closing mark.
-    for await (const { event, data } of eventsOf(response, new AbortController())) {
+    // The `openai` package's reader hides an abort and the closing mark, and a long event stalls it.
+    const events = response.body
+      ?.pipeThrough(new TextDecoderStream())
+      .pipeThrough(new EventSourceParserStream());
+    for await (const { event, data } of events ?? []) {
       if (data.startsWith('[DONE]')) return this.#body();
       if (data.trim() === '') continue;
 
@@ -77,6 +80,7 @@ export class StreamedReply {
 
 /** What is not JSON is kept as it came, to be quoted in the failure. */
 export function jsonOrText(text: string): unknown {
+  requireWithinLimits('its reply', text);
   try {
     return JSON.parse(text);
   } catch {

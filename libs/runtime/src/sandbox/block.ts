@@ -1,10 +1,10 @@
 import {
+  asStored,
   Delegation,
   formatBytes,
   formatMs,
   LIMITS,
   messageOf,
-  requireWithinLimits,
   shorten,
   type BlockResult,
   type DutyOf,
@@ -102,7 +102,7 @@ function jobOf({ code, roles, variables, delegated, now }: DutyOf<'block'>): Job
 
 /** Throws for a value that would be too deep to store, once a result holds it. */
 function requireStorable(value: unknown): void {
-  requireWithinLimits('A value', { result: { variables: { value } } }, 0);
+  asStored('A value', { result: { variables: { value } } });
 }
 
 function reportIn({ report = '' }: Ending): Report | undefined {

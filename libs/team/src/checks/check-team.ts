@@ -1,4 +1,5 @@
 import {
+  LIMITS,
   preview,
   type LoadedTeam,
   type ModelSettings,
@@ -50,6 +51,9 @@ function checkSchemas({ schemas }: Team): Problem[] {
 function checkRoles(loaded: LoadedTeam, written: TeamFile): Problem[] {
   const roles = Object.entries(written.roles);
   if (roles.length === 0) return [{ path: [], message: 'The team has no roles. Add one.' }];
+  if (roles.length > LIMITS.rolesPerTeam) {
+    return [{ path: [], message: `A team may have ${LIMITS.rolesPerTeam} roles. Split it.` }];
+  }
   return roles.flatMap(([name, role]) => under([name], checkRole(name, role, loaded, written)));
 }
 

@@ -9,10 +9,10 @@ const READ_FAULTS = {
   EACCES: 'You may not read this file. Change its permissions.',
 };
 
-async function readBytes(file: string): Promise<Buffer> {
+async function readBytes(file: string, mostBytes: number): Promise<Buffer> {
   try {
     // `end` is inclusive: one byte past the limit shows that a file or a pipe is too large.
-    return await buffer(createReadStream(file, { end: LIMITS.teamFileBytes }));
+    return await buffer(createReadStream(file, { end: mostBytes }));
   } catch (error) {
     const { code = '' } = error as NodeJS.ErrnoException;
     const fault = own(READ_FAULTS, code) ?? `Cannot be read (${messageOf(error)}). Check the path.`;
@@ -20,11 +20,12 @@ async function readBytes(file: string): Promise<Buffer> {
   }
 }
 
-export async function readText(file: string): Promise<string> {
-  const bytes = await readBytes(file);
-  if (bytes.length > LIMITS.teamFileBytes) {
+/** Any file that a user names, without its byte-order mark and with one kind of line ending. */
+export async function readText(file: string, mostBytes = LIMITS.teamFileBytes): Promise<string> {
+  const bytes = await readBytes(file, mostBytes);
+  if (bytes.length > mostBytes) {
     throw new TooLargeError(
-      `${file}: The file is above the limit of ${formatBytes(LIMITS.teamFileBytes)}. Keep large data elsewhere, and read it with a tool.`,
+      `${file}: The file is above the limit of ${formatBytes(mostBytes)}. Keep large data elsewhere, and read it with a tool.`,
     );
   }
   if (!isUtf8(bytes) || bytes.includes(0)) {

@@ -2,6 +2,7 @@ import { formatBytes, isObject, LIMITS, preview } from '@reeve/contracts';
 import { isAlias, isMap, isSeq, Scalar } from 'yaml';
 import type { Alias, ParsedNode, YAMLMap, YAMLSeq } from 'yaml';
 import type { Path } from '../problems';
+import { misreadingOf } from './misreadings';
 
 export interface SyntaxFault {
   offset: number;
@@ -27,17 +28,22 @@ export function offsetOf(tree: Tree, [key, ...rest]: Path): number {
  */
 export class TreeReader {
   readonly faults: SyntaxFault[] = [];
-  private readonly anchors = new Map<string, { tree: Tree; size: number }>();
+  private readonly anchors = new Map<string, { tree: Tree; size: number; nodes: number }>();
   /** Roughly the characters read so far, with each alias written out. */
   private size = 0;
+  private nodes = 0;
 
   read(node: ParsedNode | null): Tree {
     if (node === null) return { value: null, offset: 0 };
     if (isAlias(node)) return this.readAlias(node);
 
     const sizeBefore = this.size++;
+    const nodesBefore = this.nodes++;
     const tree = this.readContent(node);
-    if (node.anchor) this.anchors.set(node.anchor, { tree, size: this.size - sizeBefore });
+    if (node.anchor) {
+      const size = this.size - sizeBefore;
+      this.anchors.set(node.anchor, { tree, size, nodes: this.nodes - nodesBefore });
+    }
     return tree;
   }
 
@@ -46,14 +52,12 @@ export class TreeReader {
     return isSeq(node) ? this.readList(node) : this.readScalar(node);
   }
 
-  private readScalar({ value, source, range: [offset] }: Scalar.Parsed): Tree {
-    this.size += source.length;
-    // An id such as 007, or one of twenty digits, would silently become another.
-    if (typeof value === 'number' && /^\d+$/.test(source) && String(value) !== source) {
-      const message = `These digits would be read as the number ${value}. Put them in quotes, or write that.`;
-      this.faults.push({ offset, message });
-    }
-    return { value, offset };
+  private readScalar(node: Scalar.Parsed): Tree {
+    const [offset] = node.range;
+    this.size += node.source.length;
+    const message = misreadingOf(node);
+    if (message) this.faults.push({ offset, message });
+    return { value: node.value, offset };
   }
 
   private readAlias({ source, range: [offset] }: Alias.Parsed): Tree {
@@ -64,8 +68,12 @@ export class TreeReader {
     } else if (this.size + anchor.size > LIMITS.teamFileBytes) {
       const message = `This alias takes the file above the limit of ${formatBytes(LIMITS.teamFileBytes)}. Repeat less.`;
       this.faults.push({ offset, message });
+    } else if (this.nodes + anchor.nodes > LIMITS.teamFileTokens) {
+      const message = `This alias takes the file above the limit of ${LIMITS.teamFileTokens} tokens. Repeat less.`;
+      this.faults.push({ offset, message });
     } else {
       this.size += anchor.size;
+      this.nodes += anchor.nodes;
       return { ...anchor.tree, offset };
     }
     return { value: {}, offset };

@@ -12,6 +12,10 @@ describe('a file as people save it', () => {
     ['a BOM', `\uFEFF${clean}`],
     ['CRLF', clean.replaceAll('\n', '\r\n')],
     ['document markers', `---\n${clean}...\n`],
+    [
+      'anchors under an x- key',
+      `x-shared: [&tools [orders.*]]\n${clean.replace('[orders.*]', '*tools')}`,
+    ],
     ['JSON indented with tabs', JSON.stringify(parse(clean), null, '\t')],
   ])('reads the same with %s', async (_, text) => {
     expect((await load(text)).team).toEqual((await load(clean)).team);
@@ -45,6 +49,17 @@ describe('a file as people save it', () => {
       /^team.yaml:1:1: .* no-break space/,
     ],
     ['a no-break indent', `${TEAM}\u00A0\u00A0owner: a`, /^team.yaml:4:1: .* no-break space/],
+    ['a no-break space after a value', 'a: open\u00A0', /^team.yaml:1:4: .*no-break.*U\+00A0/],
+    ['a zero-width space', 'a: [\u200Bopen]', /^team.yaml:1:5: .*U\+200B/],
+    ['curly quotes', 'a: “{{input.id}}”', /^team.yaml:1:4: These curly quotes/],
+    ['curly quotes in JSON', '{\n“name”: "a"\n}', /^team.yaml:2:1: These curly quotes/],
+    ['curly quotes around a colon', 'a: ‘Note: this’', /^team.yaml:1:4: .*curly quotes/],
+    ['anchors under another key', `shared: &a { b: 1 }\n${TEAM}`, /^team.yaml:1:1: .*"x-shared"/],
+    [
+      'a name with its accent apart',
+      `${TEAM}tasks: [{ id: é, role: clerk, tool: orders.get }]\noutput: e\u0301`,
+      /^team.yaml:5:1: .*stores its accents in another way/,
+    ],
     ['a leading zero', 'zip: 01234', /^team.yaml:1:6: .* the number 1234. Put them in quotes/],
     ['a long id', 'id: 12345678901234567891', /^team.yaml:1:5: .* Put them in quotes/],
     ['bottomless lists', '['.repeat(20_000), /nests too deeply/],
@@ -54,6 +69,13 @@ describe('a file as people save it', () => {
   ])('is refused in one line for %s', async (_, content, line) => {
     expect(await problemsOf(content)).toEqual([expect.stringMatching(line)]);
   });
+
+  test.each(['Say “yes” or “no”', '“Yes” or “no”', '10\u00A0km', '"“Yes”\u00A0"'])(
+    'keeps the typography of %s',
+    async (text) => {
+      expect((await load(`${TEAM}owner: ${text}`)).team.owner).toBe(parse(text));
+    },
+  );
 
   test('may be missing, or a directory', async () => {
     const file = write({ 'team.yaml': TEAM });
@@ -90,9 +112,12 @@ f: { 1: one, true: yes }`;
     expect(lines).toEqual([expect.stringMatching(/^team.yaml:4:5: "timeout"/)]);
   });
 
-  test('cannot grow a small file without bound', async () => {
+  test.each([
+    ['x', '1000000 tokens'],
+    ['x'.repeat(100), '8 MiB'],
+  ])('cannot grow a small file without bound', async (text, limit) => {
     const levels = Array.from({ length: 30 }, (_, n) => `a${n + 1}: &a${n + 1} [*a${n}, *a${n}]`);
-    const [line] = await problemsOf(['a0: &a0 x', ...levels].join('\n'));
-    expect(line).toMatch(/This alias takes the file above the limit of 8 MiB/);
+    const [line] = await problemsOf([`a0: &a0 ${text}`, ...levels].join('\n'));
+    expect(line).toContain(`This alias takes the file above the limit of ${limit}`);
   });
 });

@@ -1,5 +1,5 @@
-import { shorten, UsageError } from '@reeve/contracts';
-import { LineCounter, parseDocument, type ErrorCode, type YAMLError } from 'yaml';
+import { LIMITS, shorten, TooLargeError, UsageError } from '@reeve/contracts';
+import { CST, Lexer, LineCounter, parseDocument, type ErrorCode, type YAMLError } from 'yaml';
 import { refusal, type Source } from '../problems';
 import { readText } from './text';
 import { offsetOf, TreeReader, type SyntaxFault } from './yaml-tree';
@@ -20,6 +20,7 @@ const PASTED: [RegExp, string][] = [
   [/^\s*```/, 'This line is a Markdown fence. Remove it.'],
   [/^\s*\/[/*]/, 'This is a JavaScript comment. Start a comment with #.'],
   [/(^ *|:)\u00A0/, 'This line has a no-break space. Type a plain space in its place.'],
+  [/(^ *|[:,[{-] *)[“„‘]/, 'This line has curly quotes. Type straight ones in their place.'],
 ];
 
 function explain({ code, message, pos: [offset] }: YAMLError, text: string): SyntaxFault {
@@ -37,8 +38,25 @@ function explain({ code, message, pos: [offset] }: YAMLError, text: string): Syn
   };
 }
 
+/** Text that the parser can take. It needs hundreds of bytes for a token, however short. */
+export async function readYamlText(file: string): Promise<string> {
+  const text = await readText(file);
+  if (text.length <= LIMITS.teamFileTokens) return text;
+
+  let tokens = 0;
+  for (const token of new Lexer().lex(text)) {
+    // The lexer announces each unquoted text with a mark.
+    if (token !== CST.SCALAR && ++tokens > LIMITS.teamFileTokens) {
+      throw new TooLargeError(
+        `${file}: The file is above the limit of ${LIMITS.teamFileTokens} tokens. Split it, or keep large data elsewhere.`,
+      );
+    }
+  }
+  return text;
+}
+
 export async function readYaml(file: string): Promise<Source> {
-  return parseYaml(await readText(file), file);
+  return parseYaml(await readYamlText(file), file);
 }
 
 /** Parses YAML, and so JSON too. The text may be a part of its file, with `linesAbove` it. */

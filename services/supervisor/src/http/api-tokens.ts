@@ -60,8 +60,8 @@ export class ApiTokens {
     return this.#holders.length === 0;
   }
 
-  /** The sender of this `Authorization` header. Throws a 401 or a 403 unless they have the access. */
-  authorise(header: string | undefined, needed: Access): Caller {
+  /** The sender of this `Authorization` header. Throws a 401 if there is none. */
+  callerOf(header: string | undefined): Caller {
     const token = /^Bearer +(\S+)$/i.exec(header ?? '')?.[1];
     if (token === undefined) {
       throw new HttpError(401, 'Send a token, as "Authorization: Bearer TOKEN".');
@@ -75,10 +75,7 @@ export class ApiTokens {
         'This token is unknown. Send one from REEVE_API_TOKEN or REEVE_SUBMIT_TOKEN, without its name.',
       );
     }
-
-    const caller = { name: holder.name, access: holder.access };
-    requireAccess(caller, needed);
-    return caller;
+    return { name: holder.name, access: holder.access };
   }
 }
 

@@ -59,14 +59,12 @@ export function jsonOf(body: Buffer): unknown {
   const text = textOf(body);
   if (text.trim() === '') return undefined;
 
-  let json: unknown;
+  requireWithinLimits('The body', text);
   try {
-    json = JSON.parse(text);
+    return JSON.parse(text);
   } catch (error) {
     throw new RequestError('invalid', `The body is not JSON: ${messageOf(error)}.`);
   }
-  requireWithinLimits('The body', json, body.length);
-  return json;
 }
 
 /** `what` starts the message of a refusal. */

@@ -1,6 +1,7 @@
 import { Inject, Module, type DynamicModule, type OnApplicationShutdown } from '@nestjs/common';
 import { APP_FILTER } from '@nestjs/core';
 import { Client } from '@reeve/client';
+import { systemClock } from '@reeve/contracts';
 import { A2aModule } from '../a2a/a2a.module';
 import { TaskTreesModule } from '../task-trees/task-trees.module';
 import { ApiTokens } from './api-tokens';
@@ -10,6 +11,7 @@ import { NotServedModule } from './not-served.module';
 import { ProblemFilter } from './problems';
 import { RestModule } from './rest/rest.module';
 import { HTTP_SETTINGS, type HttpSettings } from './settings';
+import { Throttle } from './throttle';
 
 /** Outlasts one lost reply. The supervisor's own connection waits for ever, which a caller cannot. */
 const PATIENCE_MS = 3000;
@@ -42,10 +44,11 @@ export class HttpModule implements OnApplicationShutdown {
         filter,
         Drain,
         { provide: ApiTokens, useValue: tokens },
+        { provide: Throttle, useValue: new Throttle(systemClock) },
         { provide: Client, useFactory: connect },
         { provide: HTTP_SETTINGS, useValue: settings },
       ],
-      exports: [ApiTokens, Client, Drain, HTTP_SETTINGS],
+      exports: [ApiTokens, Client, Drain, HTTP_SETTINGS, Throttle],
     };
   }
 

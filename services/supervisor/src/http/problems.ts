@@ -20,6 +20,7 @@ const STATUS_OF_KIND: Record<RequestErrorKind, number> = {
 
 const HEADERS_OF_STATUS: Record<number, Record<string, string>> = {
   401: { 'www-authenticate': 'Bearer' },
+  429: { 'retry-after': '1' },
   503: { 'retry-after': '2' },
 };
 

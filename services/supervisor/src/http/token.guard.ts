@@ -1,4 +1,5 @@
-import type { IncomingMessage } from 'node:http';
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { finished } from 'node:stream';
 import {
   applyDecorators,
   createParamDecorator,
@@ -10,7 +11,8 @@ import {
   type ExecutionContext,
 } from '@nestjs/common';
 import { Reflector } from '@nestjs/core';
-import { ApiTokens, type Access, type Caller } from './api-tokens';
+import { ApiTokens, requireAccess, type Access, type Caller } from './api-tokens';
+import { Throttle } from './throttle';
 
 const ACCESS = Symbol('Access');
 const callers = new WeakMap<IncomingMessage, Caller>();
@@ -24,18 +26,32 @@ function requestOf(context: ExecutionContext): IncomingMessage {
 class TokenGuard implements CanActivate {
   constructor(
     @Inject(ApiTokens) private readonly tokens: ApiTokens,
+    @Inject(Throttle) private readonly throttle: Throttle,
     @Inject(Reflector) private readonly reflector: Reflector,
   ) {}
 
   canActivate(context: ExecutionContext): boolean {
     const request = requestOf(context);
-    const needed = this.reflector.get<Access>(ACCESS, context.getHandler());
-    callers.set(request, this.tokens.authorise(request.headers.authorization, needed));
+    const caller = this.#callerOf(request);
+    const response = context.switchToHttp().getResponse<ServerResponse>();
+    finished(response, this.throttle.admit(caller.name));
+
+    requireAccess(caller, this.reflector.get<Access>(ACCESS, context.getHandler()));
+    callers.set(request, caller);
     return true;
+  }
+
+  #callerOf({ headers }: IncomingMessage): Caller {
+    try {
+      return this.tokens.callerOf(headers.authorization);
+    } catch (error) {
+      this.throttle.countStranger();
+      throw error;
+    }
   }
 }
 
-/** Lets only a token with this access reach a route. */
+/** Lets only a token with this access, and within its limits, reach a route. */
 export function Needs(access: Access): MethodDecorator {
   return applyDecorators(SetMetadata(ACCESS, access), UseGuards(TokenGuard));
 }

@@ -1,5 +1,6 @@
 // From a tree as a caller wrote it to the tasks that are stored, and the goal that runs them.
 import {
+  LIMITS,
   preview,
   RequestError,
   shorten,
@@ -21,11 +22,9 @@ export interface Draft {
   warnings: string[];
 }
 
-const MOST_LINES = 20;
-
 function linesOf(problems: Problem[]): string[] {
   return problems
-    .slice(0, MOST_LINES)
+    .slice(0, LIMITS.problemsShown)
     .map(({ path, message }) =>
       path.length > 0 ? `${z.core.toDotPath(path)}: ${message}` : message,
     );

@@ -1,10 +1,8 @@
+import { LIMITS } from '@reeve/contracts';
 import { dirname, isAbsolute, join, resolve } from 'node:path';
 import type { Entry } from '../entry';
 import type { Sources } from '../sources';
 import { type Step, stepsOf } from './steps';
-
-/** More than any workflow has. It bounds files that include each other many times over. */
-const MOST_STEPS = 2000;
 
 export interface Edge {
   from: string;
@@ -37,6 +35,15 @@ export async function workflowOf(
   const trail = [...includers, resolve(root.origin.file)];
   const workflow: Workflow = { steps: [], edges: [] };
 
+  function add({ steps, edges }: Workflow, origin: Entry): void {
+    const count = workflow.steps.length + workflow.edges.length + steps.length + edges.length;
+    if (count > LIMITS.importedSteps) {
+      origin.fail(`This makes over ${LIMITS.importedSteps} steps and edges. Split the workflow.`);
+    }
+    workflow.steps.push(...steps);
+    workflow.edges.push(...edges);
+  }
+
   for (const include of root.get('include').list()) {
     const isPath = typeof include.value === 'string';
     const path = (isPath ? include : include.get('path')).requiredText();
@@ -49,13 +56,9 @@ export async function workflowOf(
     // It only labels the part.
     included.get('name').take();
     const prefix = isPath ? '' : (include.get('prefix').text() ?? '');
-    const { steps, edges } = prefixed(await workflowOf(included, sources, trail), prefix);
-    workflow.steps.push(...steps);
-    workflow.edges.push(...edges);
-    if (workflow.steps.length > MOST_STEPS) include.fail(`This makes over ${MOST_STEPS} steps.`);
+    add(prefixed(await workflowOf(included, sources, trail), prefix), include);
   }
 
-  workflow.steps.push(...stepsOf(root.get('steps')));
-  workflow.edges.push(...root.get('edges').list().map(edgeOf));
+  add({ steps: stepsOf(root.get('steps')), edges: root.get('edges').list().map(edgeOf) }, root);
   return workflow;
 }

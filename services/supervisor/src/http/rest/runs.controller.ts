@@ -4,6 +4,7 @@ import { Client } from '@reeve/client';
 import {
   CancelRequest,
   Goal,
+  LIMITS,
   RequestError,
   RerunRequest,
   RunsQuery,
@@ -23,9 +24,6 @@ import { HTTP_SETTINGS, type HttpSettings } from '../settings';
 import { Authorised } from '../token.guard';
 import { ROUTES, Serves } from './routes';
 import { readDelivery } from './webhook';
-
-/** A reply is held in memory whole, and nobody reads more than this. */
-const MOST_DIFF_CHARACTERS = 2_000_000;
 
 @Controller()
 export class RunsController {
@@ -72,7 +70,7 @@ export class RunsController {
     let characters = 0;
     for await (const patch of this.client.diff(runId, FOR_READING)) {
       characters += patch.length;
-      if (characters > MOST_DIFF_CHARACTERS) return { patches, truncated: true };
+      if (characters > LIMITS.diffCharacters) return { patches, truncated: true };
       patches.push(patch);
     }
     return { patches, truncated: false };

@@ -7,7 +7,7 @@ import {
   type GoalRequest,
   type IgnoredDelivery,
 } from '@reeve/contracts';
-import { expandText, mismatchOf, TemplateError } from '@reeve/engine';
+import { expandText, mismatchOf, TemplateError, templatesIn, valueAt } from '@reeve/engine';
 import { jsonOf, readBody, textOf } from '../body';
 import { HttpError } from '../problems';
 import type { HttpSettings } from '../settings';
@@ -46,6 +46,14 @@ function inputOf(body: Buffer, contentType = ''): unknown {
 
 /** An id that is fit to be a run's stays as it is, so that people can find the run by it. */
 function runIdFrom(template: string, scope: { goal: string; input: unknown }): string {
+  const missing = templatesIn(template).find((path) => valueAt(scope, path) === undefined);
+  if (missing !== undefined) {
+    throw new RequestError(
+      'invalid',
+      `This delivery has no ${missing}, which webhook.id needs. Send it, or change webhook.id.`,
+    );
+  }
+
   let id: string;
   try {
     id = expandText(template, scope);

@@ -1,0 +1,68 @@
+// What may be stored as one value.
+import { TooLargeError } from './errors';
+import { formatBytes, LIMITS } from './limits';
+
+/** An empty list or map counts as holding one item. */
+function shapeOf(json: string): { items: number; deepest: number } {
+  let items = 0;
+  let depth = 0;
+  let deepest = 0;
+  let isInText = false;
+  for (let at = 0; at < json.length; at++) {
+    const character = json[at];
+    if (character === '"') {
+      isInText = !isInText;
+    } else if (isInText) {
+      if (character === '\\') at++;
+    } else if (character === ',') {
+      items++;
+    } else if (character === '[' || character === '{') {
+      items++;
+      deepest = Math.max(deepest, ++depth);
+    } else if (character === ']' || character === '}') {
+      depth--;
+    }
+  }
+  return { items, deepest };
+}
+
+/**
+ * Throws unless this JSON may be stored. `what` starts the message. It takes the text, because
+ * parsing a few megabytes of brackets would already take seconds and most of the memory.
+ */
+export function requireWithinLimits(what: string, json: string): void {
+  const remedy = 'Keep it elsewhere and pass its address.';
+  const bytes = Buffer.byteLength(json);
+  if (bytes > LIMITS.valueBytes) {
+    const limit = formatBytes(LIMITS.valueBytes);
+    throw new TooLargeError(
+      `${what} is ${formatBytes(bytes)}, above the limit of ${limit}. ${remedy}`,
+    );
+  }
+
+  const { items, deepest } = shapeOf(json);
+  if (deepest > LIMITS.valueDepth) {
+    throw new TooLargeError(`${what} nests deeper than ${LIMITS.valueDepth} levels. Flatten it.`);
+  }
+  if (items > LIMITS.valueItems) {
+    throw new TooLargeError(
+      `${what} has ${items} items, above the limit of ${LIMITS.valueItems}. ${remedy}`,
+    );
+  }
+}
+
+function jsonOf(what: string, value: unknown): string {
+  try {
+    return JSON.stringify(value) ?? 'null';
+  } catch (error) {
+    if (!(error instanceof RangeError)) throw error;
+    throw new TooLargeError(`${what} is too large or too deep to be written as JSON. Pass less.`);
+  }
+}
+
+/** The value as it will read back from storage, so that a first run and a resumed one agree. */
+export function asStored(what: string, value: unknown): unknown {
+  const json = jsonOf(what, value);
+  requireWithinLimits(what, json);
+  return JSON.parse(json);
+}
