@@ -1,8 +1,8 @@
 import { formatMs, sleep, type Clock, type JournalRecord, type Stop } from '@reeve/contracts';
 import { failureOf } from '@reeve/engine';
-import { Calls } from './call';
 import type { Claim } from './claim';
-import { perform, type ModelRole } from './perform';
+import type { Models } from './model/models';
+import { perform } from './perform';
 import type { Interruption, Session } from './session';
 
 /** Most attempts are over by then, and never pay for a subscription. */
@@ -15,11 +15,11 @@ export async function runAttempt(
   session: Session,
   claim: Claim,
   clock: Clock,
-  modelRole: ModelRole,
+  models: Models,
 ): Promise<JournalRecord> {
   const stopGuards = guard(session, claim, clock);
   try {
-    return await runToEnd(session, clock, modelRole);
+    return await runToEnd(session, clock, models);
   } finally {
     session.close();
     stopGuards();
@@ -43,12 +43,11 @@ function guard(session: Session, claim: Claim, clock: Clock): Stop {
 async function runToEnd(
   session: Session,
   clock: Clock,
-  modelRole: ModelRole,
+  models: Models,
 ): Promise<JournalRecord> {
-  const calls = new Calls(session);
-  const first = await Promise.race([perform(session, calls, modelRole), session.interrupted]);
+  const first = await Promise.race([perform(session, models), session.interrupted]);
   await Promise.race([
-    calls.writesSettled(),
+    session.writesSettled(),
     session.halted.then(() => sleep(clock, LAST_RECEIPT_MS)),
   ]);
 

@@ -2,6 +2,9 @@ import { fingerprint, type Ruling, type ToolCall, type Write } from '@reeve/cont
 import type { CallEnding } from '@reeve/engine';
 import type { Session } from './session';
 
+const MAY_REPEAT =
+  'That tool has already been used for what may be the same work, so this may repeat a write.';
+
 /** What this task has done so far: in earlier attempts, in earlier deliveries, and in this one. */
 export class Ledger {
   readonly callsMade: Map<string, number>;
@@ -10,6 +13,7 @@ export class Ledger {
   /** Writes of earlier deliveries that the restarted role has not come to again. */
   readonly #unrepeated: Map<string, Write>;
   readonly #successes = new Map<string, number>();
+  #receipts: number;
 
   constructor(private readonly session: Session) {
     const { journal, assignment } = session;
@@ -17,6 +21,7 @@ export class Ledger {
     this.#handedOn = new Map(writes.map((write) => [write.key, write]));
     this.#toolsHandedOn = new Set([...writes.map(({ tool }) => tool), ...mayRepeat]);
     this.#unrepeated = new Map(journal.writes);
+    this.#receipts = journal.receipts.length;
     this.callsMade = new Map(callsMade);
     for (const [tool, calls] of journal.callsMade) this.count(tool, calls);
   }
@@ -48,12 +53,36 @@ export class Ledger {
     this.callsMade.set(tool, (this.callsMade.get(tool) ?? 0) + calls);
   }
 
+  nextRef(): string {
+    return `receipt:${this.session.assignment.number}.${++this.#receipts}`;
+  }
+
   writeOf(key: string): Write | undefined {
     return this.session.journal.writes.get(key) ?? this.#handedOn.get(key);
   }
 
+  /**
+   * For a call under a new key, gives a person's refusal if there is one. While a guarded call or a
+   * write that may be a repeat has no answer, it suspends the attempt.
+   */
+  seekApproval(
+    { tool, args }: ToolCall,
+    key: string,
+    { isWrite, isGuarded }: { isWrite: boolean; isGuarded: boolean },
+  ): string | undefined {
+    const subject = `approval:${key}`;
+    const ruling = this.#rulingOn(subject);
+    if (ruling?.choice === 'approve') return undefined;
+    if (ruling) return `A person denied ${tool}${ruling.note ? `: ${ruling.note}` : '.'}`;
+
+    const mayRepeat = isWrite && this.#mayRepeat(tool);
+    if (!mayRepeat && !isGuarded) return undefined;
+    const reason = mayRepeat ? `${MAY_REPEAT} Approve it?` : 'Approve it?';
+    return this.session.suspend({ kind: 'approval', subject, call: { tool, args }, reason });
+  }
+
   /** Whether a new write may be an earlier one again, in other words. */
-  mayRepeat({ tool }: ToolCall): boolean {
+  #mayRepeat(tool: string): boolean {
     return (
       this.#toolsHandedOn.has(tool) ||
       [...this.#unrepeated.values()].some((write) => write.tool === tool)
@@ -62,7 +91,7 @@ export class Ledger {
 
   /** What a person said of a write that left no receipt. */
   rulingOnOutcome(write: Write): Ruling | undefined {
-    return this.rulingOn(subjectOfTry(write));
+    return this.#rulingOn(subjectOfTry(write));
   }
 
   askOutcome(write: Omit<Write, 'state'>, doubt: string): never {
@@ -74,7 +103,7 @@ export class Ledger {
     });
   }
 
-  rulingOn(subject: string): Ruling | undefined {
+  #rulingOn(subject: string): Ruling | undefined {
     return this.session.assignment.handover.rulings.findLast(
       (ruling) => ruling.subject === subject,
     );

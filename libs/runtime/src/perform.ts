@@ -17,23 +17,23 @@ import {
 import { failureOf } from '@reeve/engine';
 import { askRemoteAgent } from './a2a';
 import { problemsOfCopy } from './built-in/checks';
-import { CallError, type Calls } from './call';
-import { isCoordinatorDuty } from './coordinator/duties';
-import { AttemptFailure, type Session } from './session';
-
-/** How a role with a prompt does its work. */
-export type ModelRole = (session: Session, calls: Calls) => Promise<Reply>;
+import { Calls } from './call';
+import { isCoordinatorDuty, performDuty } from './coordinator/duties';
+import { AttemptFailure, CallError, teamChanged } from './errors';
+import { ToolLoop } from './model/loop';
+import type { Models } from './model/models';
+import type { Session } from './session';
+import { Toolbox } from './toolbox';
 
 /** Runs the role and its checks. Whatever they do, the answer is a result record. */
 export async function perform(
   session: Session,
-  calls: Calls,
-  modelRole: ModelRole,
+  models: Models,
 ): Promise<JournalRecordOf<'result'>> {
   try {
-    await calls.open();
+    const calls = new Calls(session, await Toolbox.open(session));
     requireUnchangedTeam(session);
-    const result = resultOf(session, await replyOf(session, calls, modelRole));
+    const result = resultOf(session, await replyOf(session, calls, models));
     if (result.status !== 'succeeded') return { type: 'result', result, problems: [] };
 
     // Before the checks, so that what a test run leaves behind is no change.
@@ -53,13 +53,6 @@ function faultOf({ assignment }: Session, error: unknown): AttemptFailure['fault
   return isRefusedCall && assignment.tool !== undefined ? 'hopeless' : 'crash';
 }
 
-export function teamChanged(what: string): AttemptFailure {
-  return new AttemptFailure(
-    `team_changed: ${what} is no longer in the team. Rerun the goal.`,
-    'hopeless',
-  );
-}
-
 /** A tool that only a pattern matched may come and go; one that the role or task names may not. */
 function requireUnchangedTeam({ assignment, role, tools }: Session): void {
   const isNamed = (tool: string): boolean =>
@@ -70,14 +63,14 @@ function requireUnchangedTeam({ assignment, role, tools }: Session): void {
   if (gone) throw teamChanged(`tool ${gone}`);
 }
 
-async function replyOf(session: Session, calls: Calls, modelRole: ModelRole): Promise<unknown> {
+async function replyOf(session: Session, calls: Calls, models: Models): Promise<unknown> {
   const { assignment, role, today } = session;
   if (assignment.tool !== undefined) {
     const { value } = await calls.call(assignment.tool, assignment.inputs);
     return { output: value, confidence: 'high' };
   }
-  const name =
-    assignment.handler ?? (isCoordinatorDuty(assignment.duty) ? undefined : role.handler);
+  const { duty } = assignment;
+  const name = assignment.handler ?? (isCoordinatorDuty(duty) ? undefined : role.handler);
   if (name === undefined && role.isRemote) {
     const remote = own(today.remotes, assignment.workerRole);
     if (!remote) throw teamChanged(`the remote agent of role ${assignment.workerRole}`);
@@ -85,9 +78,13 @@ async function replyOf(session: Session, calls: Calls, modelRole: ModelRole): Pr
     if (assignment.dryRun) {
       return { status: 'refused', errors: ['A dry run asks no remote agent, since it may write.'] };
     }
-    return calls.asWrite(askRemoteAgent(session, remote));
+    return session.asWrite(askRemoteAgent(session, remote));
   }
-  if (name === undefined) return modelRole(session, calls);
+  if (name === undefined) {
+    return isCoordinatorDuty(duty)
+      ? performDuty(session, duty, models)
+      : new ToolLoop(session, calls).run(models);
+  }
 
   const handler = today.handlers.get(name);
   if (!handler) throw teamChanged(`handler ${name}`);
@@ -96,7 +93,7 @@ async function replyOf(session: Session, calls: Calls, modelRole: ModelRole): Pr
   if (assignment.workspace) await session.workspace();
   return handler(assignment, {
     call: call as HandlerContext['call'],
-    tools: calls.granted.map(({ name, description, input }) => ({ name, description, input })),
+    tools: calls.toolbox.granted.map(({ name, description, input }) => ({ name, description, input })),
     get workspace() {
       return session.files.handOut();
     },

@@ -2,7 +2,6 @@ import type { Bus } from '@reeve/bus';
 import type {
   Assignment,
   DeclaredTool,
-  Fault,
   JournalRecord,
   LoadedTeam,
   Need,
@@ -25,16 +24,6 @@ export type Interruption =
   /** The journal cannot be written to: it was fenced, or the bus refused. */
   | { kind: 'lost'; error: unknown };
 
-/** Ends an attempt as failed, for a cause that the runtime knows better than the role. */
-export class AttemptFailure extends Error {
-  constructor(
-    message: string,
-    readonly fault?: Fault,
-  ) {
-    super(message);
-  }
-}
-
 /** What the parts of one attempt share, and the one switch that stops them all. */
 export class Session {
   /** The first interruption. The role is not asked, so catching an error cannot undo it. */
@@ -45,6 +34,7 @@ export class Session {
   /** Today's, and those of the MCP servers that this attempt uses, once they are listed. */
   readonly tools: Map<string, DeclaredTool>;
   readonly #awaited = new Map<Promise<unknown>, string>();
+  readonly #writing = new Set<Promise<unknown>>();
   readonly #work = new Switch();
   readonly #writes = new Switch();
   readonly #life = new Switch();
@@ -99,6 +89,17 @@ export class Session {
     this.#awaited.set(answer, who);
     return answer.finally(() => this.#awaited.delete(answer));
   };
+
+  /** Counts work as a write under way, which an interrupted attempt waits for. */
+  asWrite<T>(writing: Promise<T>): Promise<T> {
+    this.#writing.add(writing);
+    return writing.finally(() => this.#writing.delete(writing));
+  }
+
+  /** Resolves once no write is under way. */
+  async writesSettled(): Promise<void> {
+    while (this.#writing.size > 0) await Promise.allSettled(this.#writing);
+  }
 
   interrupt(interruption: Interruption): void {
     const reason = `The attempt was interrupted (${interruption.kind}).`;

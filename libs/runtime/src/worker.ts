@@ -14,10 +14,9 @@ import { failureOf } from '@reeve/engine';
 import { runAttempt } from './attempt';
 import { Claim, FencedError } from './claim';
 import { Servers } from './mcp/servers';
-import { modelRole } from './model-role';
+import { Models } from './model/models';
 import type { Connect } from './model/provider';
 import { Observer } from './observer';
-import type { ModelRole } from './perform';
 import { Quarantine } from './quarantine';
 import { Session } from './session';
 
@@ -31,7 +30,7 @@ const DEFERRAL_MS = 1000;
 export class Worker {
   readonly #versions: Versions;
   readonly #breakers: Breakers;
-  readonly #modelRole: ModelRole;
+  readonly #models: Models;
   readonly #observer: Observer;
   readonly #servers: Servers;
   readonly #quarantine = new Quarantine();
@@ -50,7 +49,7 @@ export class Worker {
     this.#breakers = new Breakers(bus, 'model', logger);
     this.#servers = new Servers(today);
     this.#observer = new Observer(bus, logger);
-    this.#modelRole = modelRole({
+    this.#models = new Models({
       connect,
       breakers: this.#breakers,
       clock: bus.clock,
@@ -145,7 +144,7 @@ export class Worker {
     const session = new Session(assignment, team, role, this.today, this.bus, this.#servers, claim);
     this.#sessions.add(session);
     try {
-      return await runAttempt(session, claim, this.bus.clock, this.#modelRole);
+      return await runAttempt(session, claim, this.bus.clock, this.#models);
     } finally {
       this.#sessions.delete(session);
     }

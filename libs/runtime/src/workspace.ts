@@ -7,6 +7,9 @@ import type { Session } from './session';
 
 const SETUP_OUTPUT_LENGTH = 1000;
 
+/** Stores what one call changed, and gives it. */
+export type Capture = () => Promise<Entry[] | undefined>;
+
 function storeOf({ bus, assignment }: Session): Store {
   return new Store(bus.blobs, assignment.runId, scratchOfProcess().cache);
 }
@@ -60,7 +63,7 @@ export class Workspace {
   }
 
   /** Runs calls that may change the copy one at a time, so that `capture` gives each its own changes. */
-  change<T>(call: (capture: () => Promise<Entry[] | undefined>) => Promise<T>): Promise<T> {
+  change<T>(call: (capture: Capture) => Promise<T>): Promise<T> {
     const done = this.#turn.then(async () => {
       const copy = await this.open();
       this.session.throwIfOver();
@@ -127,7 +130,7 @@ export class Workspace {
       const how = timedOut ? 'ran out of time' : `ended with exit code ${exitCode}`;
       throw new Error(`workspace.setup ${how}: ${output.trim().slice(-SETUP_OUTPUT_LENGTH)}`);
     }
-    await copy.overlook();
+    await copy.takeAsUnchanged();
     return copy;
   }
 }

@@ -63,7 +63,7 @@ export class Copy {
   }
 
   /** Takes the disk as it is now for unchanged. */
-  async overlook(): Promise<void> {
+  async takeAsUnchanged(): Promise<void> {
     this.#seen = await this.#look();
   }
 

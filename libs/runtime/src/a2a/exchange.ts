@@ -9,8 +9,9 @@ import {
   type Write,
 } from '@reeve/contracts';
 import { schemaOf } from '@reeve/engine';
+import { AttemptFailure } from '../errors';
 import { Ledger } from '../ledger';
-import { AttemptFailure, type Session } from '../session';
+import type { Session } from '../session';
 import { traceparentOf } from '../tracing';
 import { partsOf } from './message';
 import { Peer } from './peer';
@@ -192,8 +193,7 @@ export class Exchange {
     call: { id: string; key?: string; tool: string; args: JsonObject; reused?: boolean },
     standing: Standing,
   ): Promise<Cited> {
-    const { assignment, journal } = this.session;
-    const ref = `receipt:${assignment.number}.${journal.receipts.length + 1}`;
+    const ref = this.#ledger.nextRef();
     await this.session.record({ type: 'receipt', ...call, ref, value: standing });
     return { ref, standing };
   }

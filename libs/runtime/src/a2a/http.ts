@@ -6,7 +6,8 @@ import {
   shorten,
   type RemoteAgent,
 } from '@reeve/contracts';
-import { secretHeadersOf, secretsOf, SHORTEST_SECRET } from '../built-in/secrets';
+import { readBounded, retryAfterOf } from '../responses';
+import { secretHeadersOf, secretsOf, SHORTEST_SECRET } from '../secrets';
 import { PeerError, type PeerErrorKind } from './peer-error';
 
 /** With these, no connection was ever made. */
@@ -28,8 +29,7 @@ function remedyFor(status: number): string {
 function failureOf({ status, headers }: Response, url: URL, body: string): PeerError {
   const quote = shorten(body.trim(), QUOTED_CHARACTERS);
   const message = `${url.pathname} answered with status ${status}.${remedyFor(status)} ${quote}`;
-  const retryAfterMs = (Number(headers.get('retry-after')) || 0) * 1000;
-  return new PeerError(kindOf(status), message.trim(), retryAfterMs);
+  return new PeerError(kindOf(status), message.trim(), retryAfterOf(headers));
 }
 
 function networkFailureOf(error: unknown): PeerError {
@@ -40,18 +40,11 @@ function networkFailureOf(error: unknown): PeerError {
     : new PeerError('lost', `No reply came: ${messageOf(cause)}.`);
 }
 
-async function textOf({ body }: Response): Promise<string> {
-  const chunks: Uint8Array[] = [];
-  let bytes = 0;
-  for await (const chunk of (body ?? []) as AsyncIterable<Uint8Array>) {
-    bytes += chunk.length;
-    if (bytes > LIMITS.remoteReplyBytes) {
-      const limit = formatBytes(LIMITS.remoteReplyBytes);
-      throw new PeerError('garbled', `Its reply is above the limit of ${limit}.`);
-    }
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks).toString();
+async function textOf(response: Response): Promise<string> {
+  const { bytes, truncated } = await readBounded(response, LIMITS.remoteReplyBytes);
+  if (!truncated) return bytes.toString();
+  const limit = formatBytes(LIMITS.remoteReplyBytes);
+  throw new PeerError('garbled', `Its reply is above the limit of ${limit}.`);
 }
 
 /** The SDK's only way out. It adds the credentials, keeps them at their origin, and bounds and masks replies. */

@@ -2,7 +2,7 @@
 import { messageOf, preview, type CheckSpec } from '@reeve/contracts';
 import type { Session } from '../session';
 import { runCommand } from './command';
-import { Copy, FileFault } from './copy';
+import { ConfinedFiles, FileFault } from './confined-files';
 
 /** With the command's name, it fits in a rejection, which is cut at its end. */
 const FEEDBACK_CHARACTERS = 1500;
@@ -17,7 +17,7 @@ async function problemsOfCommand(session: Session, command: string): Promise<str
   return [`The command ${preview(command)} ${ending}. ${shown}`];
 }
 
-async function requireJson(copy: Copy, path: string): Promise<void> {
+async function requireJson(copy: ConfinedFiles, path: string): Promise<void> {
   // Unlike `toString`, this drops a byte order mark.
   const text = new TextDecoder().decode(await copy.read(path));
   try {
@@ -33,7 +33,7 @@ export async function problemsOfCopy(
 ): Promise<string[]> {
   if ('command' in check) return problemsOfCommand(session, check.command);
 
-  const copy = await Copy.of(session);
+  const copy = await ConfinedFiles.of(session);
   try {
     if ('fileExists' in check) await copy.requireExisting(check.fileExists);
     else await requireJson(copy, check.jsonValid);

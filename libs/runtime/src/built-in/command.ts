@@ -3,10 +3,10 @@ import { once } from 'node:events';
 import { constants } from 'node:os';
 import { LIMITS, systemClock, toMs } from '@reeve/contracts';
 import { toolSetting } from '@reeve/engine';
+import { secretsOf, variablesOf } from '../secrets';
 import type { Session } from '../session';
 import type { Family } from './family';
 import { endTree, startTree } from './process-tree';
-import { secretsOf, variablesOf } from './secrets';
 
 const DEFAULT_TIMEOUT = '10m';
 /** A process that got away may hold the output open for ever. */

@@ -1,8 +1,9 @@
 import { LIMITS, messageOf, preview, toMs, type BuiltInArgs } from '@reeve/contracts';
 import { toolSetting } from '@reeve/engine';
+import { readBounded } from '../responses';
+import { secretHeadersOf, secretsOf, type Secrets } from '../secrets';
 import type { Session } from '../session';
 import type { Family } from './family';
-import { secretHeadersOf, secretsOf, type Secrets } from './secrets';
 
 const TOOL = 'http.request';
 const DEFAULT_TIMEOUT = '30s';
@@ -76,20 +77,8 @@ async function send(
   }
 }
 
-async function readBounded({ body }: Response): Promise<{ bytes: Buffer; truncated: boolean }> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of (body ?? []) as AsyncIterable<Uint8Array>) {
-    chunks.push(chunk);
-    size += chunk.length;
-    if (size > LIMITS.httpBodyBytes) break;
-  }
-  const bytes = Buffer.concat(chunks).subarray(0, LIMITS.httpBodyBytes);
-  return { bytes, truncated: size > bytes.length };
-}
-
 async function replyOf(response: Response, secrets: Secrets): Promise<object> {
-  const { bytes, truncated } = await readBounded(response);
+  const { bytes, truncated } = await readBounded(response, LIMITS.httpBodyBytes);
   const text = bytes.toString();
   const body = truncated ? secrets.maskCut(text, 'end') : secrets.mask(text);
   // A cookie is a credential, and the receipt is stored.

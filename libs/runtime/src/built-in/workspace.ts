@@ -1,5 +1,5 @@
 import { LIMITS, shorten, type BuiltInArgs, type BuiltInName } from '@reeve/contracts';
-import { Copy, FileFault, textOf } from './copy';
+import { ConfinedFiles, FileFault, textOf } from './confined-files';
 import type { Family } from './family';
 import { pageOf } from './page';
 
@@ -22,7 +22,7 @@ async function firstOf<T>(items: AsyncIterable<T>, most: number): Promise<[T[], 
 }
 
 async function* matchesIn(
-  copy: Copy,
+  copy: ConfinedFiles,
   { query, path: start, ignoreCase }: BuiltInArgs<'workspace.search'>,
   signal: AbortSignal,
 ): AsyncGenerator<Match> {
@@ -53,7 +53,7 @@ function withEndingsOf(content: string, text: string): string {
 export const WORKSPACE_TOOLS: Family<Extract<BuiltInName, `workspace.${string}`>> = {
   'workspace.read': {
     async run({ path, offset }, session) {
-      const copy = await Copy.grantedTo(session, 'workspace.read');
+      const copy = await ConfinedFiles.grantedTo(session, 'workspace.read');
       const bytes = await copy.read(path);
       const text = textOf(bytes);
       return text === undefined ? { binary: true, bytes: bytes.length } : pageOf(text, offset);
@@ -62,7 +62,7 @@ export const WORKSPACE_TOOLS: Family<Extract<BuiltInName, `workspace.${string}`>
 
   'workspace.list': {
     async run({ path }, session) {
-      const copy = await Copy.grantedTo(session, 'workspace.list');
+      const copy = await ConfinedFiles.grantedTo(session, 'workspace.list');
       const [entries, truncated] = await firstOf(copy.walk(path), LIMITS.listedPaths);
       const paths = entries.map((entry) =>
         entry.kind === 'folder' ? `${entry.path}/` : entry.path,
@@ -73,7 +73,7 @@ export const WORKSPACE_TOOLS: Family<Extract<BuiltInName, `workspace.${string}`>
 
   'workspace.search': {
     async run(args, session, { signal }) {
-      const found = matchesIn(await Copy.grantedTo(session, 'workspace.search'), args, signal);
+      const found = matchesIn(await ConfinedFiles.grantedTo(session, 'workspace.search'), args, signal);
       const [matches, truncated] = await firstOf(found, LIMITS.searchMatches);
       return { matches, truncated };
     },
@@ -81,7 +81,7 @@ export const WORKSPACE_TOOLS: Family<Extract<BuiltInName, `workspace.${string}`>
 
   'workspace.write': {
     async run({ path, content }, session) {
-      const copy = await Copy.grantedTo(session, 'workspace.write');
+      const copy = await ConfinedFiles.grantedTo(session, 'workspace.write');
       await copy.write(path, content);
       return { path, bytes: Buffer.byteLength(content) };
     },
@@ -89,7 +89,7 @@ export const WORKSPACE_TOOLS: Family<Extract<BuiltInName, `workspace.${string}`>
 
   'workspace.edit': {
     async run({ path, oldText, newText, all }, session) {
-      const copy = await Copy.grantedTo(session, 'workspace.edit');
+      const copy = await ConfinedFiles.grantedTo(session, 'workspace.edit');
       const content = textOf(await copy.read(path));
       if (content === undefined) {
         throw new FileFault(path, 'is not UTF-8 text. Use a command on it.');
@@ -110,7 +110,7 @@ export const WORKSPACE_TOOLS: Family<Extract<BuiltInName, `workspace.${string}`>
 
   'workspace.delete': {
     async run({ path }, session) {
-      const copy = await Copy.grantedTo(session, 'workspace.delete');
+      const copy = await ConfinedFiles.grantedTo(session, 'workspace.delete');
       await copy.remove(path);
       return { path };
     },

@@ -8,7 +8,7 @@ import {
   type McpServer,
 } from '@reeve/contracts';
 import { z } from 'zod';
-import type { Secrets } from '../built-in/secrets';
+import type { Secrets } from '../secrets';
 import { LostCallError, UnsentError } from './errors';
 import { httpTransportOf, STREAM_ENDED } from './http';
 import type { Link } from './link';

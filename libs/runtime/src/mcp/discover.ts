@@ -1,6 +1,7 @@
 import { own, preview, type Tool } from '@reeve/contracts';
 import { serverOf, serversOfRole, suggest } from '@reeve/engine';
-import { AttemptFailure, type Session } from '../session';
+import { AttemptFailure } from '../errors';
+import type { Session } from '../session';
 
 async function toolsOf(server: string, session: Session): Promise<Tool[]> {
   const { assignment, servers, signal, waitFor } = session;

@@ -7,7 +7,7 @@ import {
   type Transport,
 } from '@modelcontextprotocol/client';
 import type { McpServer } from '@reeve/contracts';
-import { secretHeadersOf } from '../built-in/secrets';
+import { secretHeadersOf } from '../secrets';
 import type { Link } from './link';
 
 /** Outside the range of JSON-RPC's and MCP's own codes. */

@@ -1,6 +1,6 @@
 import { describeIssues, isObject, JsonObject } from '@reeve/contracts';
 import { z } from 'zod';
-import type { Secrets } from '../built-in/secrets';
+import type { Secrets } from '../secrets';
 import { LostCallError } from './errors';
 
 const Result = z.object({

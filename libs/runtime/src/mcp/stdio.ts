@@ -5,7 +5,7 @@ import { delimiter, join, resolve } from 'node:path';
 import { deserializeMessage, serializeMessage } from '@modelcontextprotocol/client';
 import type { JSONRPCMessage, Transport } from '@modelcontextprotocol/client';
 import { sleep, systemClock, type McpServer } from '@reeve/contracts';
-import { variablesOf, type Secrets } from '../built-in/secrets';
+import { variablesOf, type Secrets } from '../secrets';
 import type { Link } from './link';
 
 const INHERITED = ['HOME', 'LANG', 'LOGNAME', 'SHELL', 'TERM', 'TMPDIR', 'USER'];

@@ -1,6 +1,6 @@
 import { LIMITS, messageOf, type Reply, type Turn } from '@reeve/contracts';
-import { CallError } from '../call';
-import { AttemptFailure, type Session } from '../session';
+import { AttemptFailure, CallError } from '../errors';
+import type { Session } from '../session';
 import type { Models } from './models';
 import { SLIPS, type Slip } from './prompts';
 import type { Conversation, Stance } from './provider';

@@ -11,7 +11,8 @@ import {
 } from '@reeve/contracts';
 import { contextToolsOf, schemaOf, serverOf } from '@reeve/engine';
 import { z } from 'zod';
-import { CallError, type Calls } from '../call';
+import type { Calls } from '../call';
+import { CallError } from '../errors';
 import type { Session } from '../session';
 import { Aliases } from './aliases';
 import {
@@ -61,7 +62,7 @@ export class ToolLoop implements Listener {
     this.#schema = schema === null ? undefined : schemaOf(team, schema);
     if (assignment.duty?.kind === 'turn') this.#turn = new TurnProtocol(session, assignment.duty);
     if (this.#turn?.toolName) this.#endings.push(this.#turn.toolName);
-    this.#skills = new Skills(session, calls);
+    this.#skills = new Skills(session, calls.toolbox);
     const listed = [...session.tools.keys()].filter((name) => serverOf(team, name) !== undefined);
     const tools = new Set([...team.toolNames, ...listed, ...contextToolsOf(assignment)]);
     const reserved = [...this.#endings, ...this.#skills.switchTools.map(({ name }) => name)];
@@ -75,7 +76,7 @@ export class ToolLoop implements Listener {
 
   stance(): Stance {
     const { prompt = '', reasoningEffort } = this.#skills.current;
-    const tools = this.calls.offered.map(({ name, description, input }) => ({
+    const tools = this.calls.toolbox.offered.map(({ name, description, input }) => ({
       name: this.#aliases.aliasOf(name),
       description,
       input: { type: 'object', ...input },

@@ -12,8 +12,8 @@ import {
   type Usage,
 } from '@reeve/contracts';
 import { NO_USAGE } from '@reeve/engine';
-import { teamChanged } from '../perform';
-import { AttemptFailure, type Session } from '../session';
+import { AttemptFailure, teamChanged } from '../errors';
+import type { Session } from '../session';
 import { traceModelCall } from '../tracing';
 import { estimateTokens, priced, reserve } from './allowance';
 import {

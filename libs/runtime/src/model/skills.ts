@@ -1,7 +1,8 @@
 import { isObject, type RoleSkill, type Role, type ToolDescription } from '@reeve/contracts';
 import { grantsTool, narrowTools } from '@reeve/engine';
-import { CallError, type Calls } from '../call';
+import { CallError } from '../errors';
 import type { Session } from '../session';
+import type { Toolbox } from '../toolbox';
 
 const SWITCH_TOOL = 'switch_skill';
 
@@ -15,7 +16,7 @@ export class Skills {
 
   constructor(
     private readonly session: Session,
-    private readonly calls: Calls,
+    private readonly toolbox: Toolbox,
   ) {
     // A task that is to use no tools, such as a turn in a debate, stays in the first skill.
     const isToolless = session.assignment.grants?.length === 0;
@@ -63,8 +64,8 @@ export class Skills {
   #enter(skill: RoleSkill): void {
     const { team, assignment } = this.session;
     this.#current = skill;
-    const granted = this.calls.granted.map(({ name }) => name);
-    this.calls.withhold(
+    const granted = this.toolbox.granted.map(({ name }) => name);
+    this.toolbox.withhold(
       narrowTools(granted, assignment.allowedTools).filter(
         (tool) => !grantsTool(team, skill.tools, tool),
       ),

@@ -1,5 +1,6 @@
-import { isObject, shorten } from '@reeve/contracts';
+import { isObject, messageOf, shorten } from '@reeve/contracts';
 import { APIConnectionError, APIError } from 'openai';
+import { retryAfterOf } from '../responses';
 import type { Key } from './key';
 import { ProviderFailure } from './provider';
 
@@ -16,7 +17,6 @@ const NEVER_CONNECTED = [
 const INCURABLE = /insufficient[_ ](quota|balance|credit)|request too large/i;
 const RATE_LIMIT = /rate.?limit|resource.?exhausted/i;
 const BAD_REQUEST = /invalid|authentication|permission|not.?found|context.?length/i;
-const LONGEST_PAUSE_MS = 3_600_000;
 const LONGEST_QUOTE = 500;
 
 /** Gateways report an upstream failure with status 200: beside the choices, or in one. */
@@ -52,7 +52,7 @@ export function failureOf(error: unknown, subject: string, key: Key): ProviderFa
     return new ProviderFailure(message, 'faulty', { isUnanswered: true });
   }
 
-  const message = `${subject} failed: ${quote(error instanceof Error ? error.message : String(error))}.`;
+  const message = `${subject} failed: ${quote(messageOf(error))}.`;
   if (!(error instanceof APIError)) {
     return new ProviderFailure(message, 'faulty', { isUnanswered: true });
   }
@@ -75,14 +75,4 @@ function rootCauseOf(error: Error): string {
   if (error.cause instanceof Error) return rootCauseOf(error.cause);
   const code: unknown = Reflect.get(error, 'code');
   return typeof code === 'string' ? code : error.message;
-}
-
-/** `Retry-After` is seconds or a date. */
-function retryAfterOf(headers: Headers | undefined): number | undefined {
-  const value = headers?.get('retry-after');
-  if (!value) return undefined;
-  const delayMs = Number.isNaN(Number(value))
-    ? Date.parse(value) - Date.now()
-    : Number(value) * 1000;
-  return delayMs > 0 ? Math.min(delayMs, LONGEST_PAUSE_MS) : undefined;
 }

@@ -68,23 +68,23 @@ export function textOf(bytes: Buffer): string | undefined {
   return isUtf8(bytes) && !bytes.includes(0) ? bytes.toString() : undefined;
 }
 
-export class Copy {
+export class ConfinedFiles {
   private constructor(
     private readonly root: string,
     private readonly followsLinks: boolean,
   ) {}
 
-  static async of(session: Session, followsLinks = true): Promise<Copy> {
-    return new Copy(await realpath(await session.workspace()), followsLinks);
+  static async of(session: Session, followsLinks = true): Promise<ConfinedFiles> {
+    return new ConfinedFiles(await realpath(await session.workspace()), followsLinks);
   }
 
   /** For a tool. A link, like a `..`, would get it past a grant for some paths. */
-  static grantedTo(session: Session, tool: string): Promise<Copy> {
+  static grantedTo(session: Session, tool: string): Promise<ConfinedFiles> {
     const { grants = [] } = session.assignment;
     const isConfined = grants.some(
       ({ name, args = {} }) => matchesTool([name], tool) && 'path' in args,
     );
-    return Copy.of(session, !isConfined);
+    return ConfinedFiles.of(session, !isConfined);
   }
 
   async requireExisting(path: string): Promise<void> {

@@ -1,0 +1,28 @@
+import type { Fault } from '@reeve/contracts';
+
+/** A call gave no receipt. The role may go on without it. */
+export class CallError extends Error {
+  constructor(
+    message: string,
+    readonly kind: 'denied' | 'invalid' | 'failed',
+  ) {
+    super(message);
+  }
+}
+
+/** Ends an attempt as failed, for a cause that the runtime knows better than the role. */
+export class AttemptFailure extends Error {
+  constructor(
+    message: string,
+    readonly fault?: Fault,
+  ) {
+    super(message);
+  }
+}
+
+export function teamChanged(what: string): AttemptFailure {
+  return new AttemptFailure(
+    `team_changed: ${what} is no longer in the team. Rerun the goal.`,
+    'hopeless',
+  );
+}

@@ -1,0 +1,58 @@
+import { own, type Tool } from '@reeve/contracts';
+import { allowsTool, contextToolsOf, narrowTools, roleHasTool } from '@reeve/engine';
+import { runnable } from './built-in';
+import { discoverTools } from './mcp/discover';
+import type { Session } from './session';
+
+export interface GrantedTool extends Tool {
+  /** In a dry run, its `run` only stands in for the real one. */
+  isSimulated?: true;
+}
+
+function forDryRun(tool: Tool): GrantedTool {
+  if (tool.effect === 'read' || tool.staysInCopy) return tool;
+  return {
+    ...tool,
+    isSimulated: true,
+    run: (args) => (tool.simulate ? tool.simulate(args) : { simulated: true }),
+  };
+}
+
+/** The tools of one attempt. */
+export class Toolbox {
+  #withheld = new Map<string, string>();
+
+  /** `granted` is what the assignment grants, as far as today's team file still does. */
+  private constructor(readonly granted: GrantedTool[]) {}
+
+  static async open(session: Session): Promise<Toolbox> {
+    const { assignment, team, today, tools } = session;
+    for (const tool of await discoverTools(session)) tools.set(tool.name, tool);
+
+    const role = own(today.team.roles, assignment.workerRole);
+    const allowed = narrowTools(assignment.allowedTools, [...tools.keys()]).filter(
+      (name) => role && roleHasTool(today.team, role, name) && allowsTool(team, assignment, name),
+    );
+    const granted = [...new Set([...allowed, ...contextToolsOf(assignment)])]
+      .flatMap((name) => tools.get(name) ?? [])
+      .map((tool) => runnable(tool, session));
+    return new Toolbox(assignment.dryRun ? granted.map(forDryRun) : granted);
+  }
+
+  get offered(): Tool[] {
+    return this.granted.filter(({ name }) => !this.#withheld.has(name));
+  }
+
+  find(tool: string): GrantedTool | undefined {
+    return this.granted.find(({ name }) => name === tool);
+  }
+
+  /** Denies these tools, though they are granted, until others are withheld in their place. */
+  withhold(tools: string[], why: string): void {
+    this.#withheld = new Map(tools.map((tool) => [tool, `${tool} ${why}`]));
+  }
+
+  whyWithheld(tool: string): string | undefined {
+    return this.#withheld.get(tool);
+  }
+}
