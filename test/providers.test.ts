@@ -318,6 +318,17 @@ describe('turns that are not what they should be', () => {
     expect(ran()).toEqual([]);
   });
 
+  test('a 400 for a reply that ran out of tokens is a turn that was cut off, and is charged', async () => {
+    server.script = () =>
+      failing(400, 'Could not finish the message because max_tokens or model output limit was reached.');
+
+    const task = await work('writer');
+
+    expect(task.reason).toMatch(/cut off.*maxOutputTokens/);
+    expect(server.requests.map(({ body }) => body.max_tokens)).toEqual([CAP, CAP, CAP]);
+    expect(task.outcome.usage.outputTokens).toBe(3 * CAP);
+  });
+
   test('a model that was cut off is told so, and may go on', async () => {
     server.script = playing(cut(calling(toolCall('orders_get', '{"id'))), calling(getOrder()));
 
@@ -508,6 +519,26 @@ describe('the output cap', () => {
 });
 
 describe('the form of a request', () => {
+  test('a model that takes tools only without reasoning is sent the effort "none"', async () => {
+    const reasons = ({ body }) =>
+      body.reasoning_effort !== 'none' &&
+      "Function tools with reasoning_effort are not supported. Use /v1/responses or set reasoning_effort to 'none'.";
+    server.script = refusing(reasons, playing(calling(getOrder())));
+    expect(await work('clerk')).toMatchObject(SUCCESS);
+
+    server.script = refusing(reasons, () => failing(400, 'The prompt is too long'));
+    expect((await work('clerk')).reason).toContain('The prompt is too long');
+    const efforts = server.requests.map(({ body }) => body.reasoning_effort);
+    expect(efforts).toEqual([undefined, 'none', 'none', 'none']);
+  });
+
+  test('more tools than the server takes fail with the remedy', async () => {
+    server.script = () =>
+      failing(400, "Invalid 'tools': array too long. Expected an array with maximum length 128");
+
+    expect((await work('clerk')).reason).toContain('Narrow the "tools"');
+  });
+
   test('a report is asked for, and never forced', async () => {
     server.script = refusing(
       ({ body }) => (body.tool_choice ?? 'auto') !== 'auto' && 'Thinking forbids this tool_choice',

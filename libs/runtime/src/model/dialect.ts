@@ -10,6 +10,8 @@ export interface Dialect {
   takesOnlyOwnTurns: boolean;
   /** One by one, since a server may take some and not others. */
   refusedEfforts: ReasoningEffort[];
+  /** It takes tools only with the effort `none`, which is not its default. */
+  toolsNeedNoEffort: boolean;
   /** `bare` is without `stream_options`, and so perhaps without usage. */
   streaming: 'full' | 'bare' | 'none';
 }
@@ -20,6 +22,7 @@ export const COMMON_DIALECT: Dialect = {
   unwanted: [],
   takesOnlyOwnTurns: false,
   refusedEfforts: [],
+  toolsNeedNoEffort: false,
   streaming: 'full',
 };
 
@@ -34,11 +37,17 @@ export interface Refusal {
   wantsStream: boolean;
 }
 
+function mustNotReason({ tools }: Conversation, { toolsNeedNoEffort }: Dialect): boolean {
+  return toolsNeedNoEffort && tools.length > 0;
+}
+
 export function effortOf(
-  { reasoningEffort }: Conversation,
-  { refusedEfforts }: Dialect,
+  conversation: Conversation,
+  dialect: Dialect,
 ): ReasoningEffort | undefined {
-  return reasoningEffort && refusedEfforts.includes(reasoningEffort) ? undefined : reasoningEffort;
+  if (mustNotReason(conversation, dialect)) return 'none';
+  const { reasoningEffort: effort } = conversation;
+  return effort && dialect.refusedEfforts.includes(effort) ? undefined : effort;
 }
 
 /** The dialect to try after a refusal, if one may help. No change is undone, so this comes to an end. */
@@ -47,8 +56,13 @@ export function dialectAfter(
   tried: Dialect,
   first: Dialect,
 ): Dialect | undefined {
+  if (!tried.toolsNeedNoEffort && /reasoning_effort to .?none/i.test(reason)) {
+    return { ...tried, toolsNeedNoEffort: true };
+  }
+
   const named = new Set(reason.match(/\w+/g));
-  const effort = effortOf(conversation, tried);
+  // Without the effort that the server asked for, its next refusal would hide the cause of this one.
+  const effort = mustNotReason(conversation, tried) ? undefined : effortOf(conversation, tried);
   const withoutEffort = effort && { ...tried, refusedEfforts: [...tried.refusedEfforts, effort] };
   if (withoutEffort && /effort|reasoning(?!_)|think/i.test(reason)) return withoutEffort;
 

@@ -1,4 +1,4 @@
-import type { Environment, NamedModel } from '@reeve/contracts';
+import type { Environment, NamedModel, Turn } from '@reeve/contracts';
 import { APIConnectionTimeoutError, APIError } from 'openai';
 import type { ChatCompletionCreateParams } from 'openai/resources/chat/completions';
 import { isStream } from './bounded-fetch';
@@ -67,9 +67,8 @@ export class OpenAiProvider implements Provider {
       return this.#key.maskReply(completionOf(body, name));
     } catch (error) {
       if (signal.aborted) throw error;
-      if (isGarbledCall(error)) {
-        return { turn: { model: name, text: '', calls: [], defect: 'garbled' } };
-      }
+      const defect = defectIn(error);
+      if (defect) return { turn: { model: name, text: '', calls: [], defect } };
       const { origin } = new URL(this.#client.baseURL);
       const failure = failureOf(error, `Model "${name}" at ${origin}`, this.#key);
       failure.details.isUnanswered ||= reply.hasBegun;
@@ -143,12 +142,14 @@ export class OpenAiProvider implements Provider {
   }
 }
 
-/** The server could not parse what its own model wrote. That is a bad turn, not an outage. */
-function isGarbledCall(error: unknown): boolean {
-  return error instanceof APIError && error.code === 'tool_use_failed';
+/** Some errors are about what the model wrote. That is a bad turn, not a bad request or an outage. */
+function defectIn(error: unknown): Turn['defect'] {
+  if (!(error instanceof APIError)) return undefined;
+  if (error.code === 'tool_use_failed') return 'garbled';
+  return /output limit was reached/i.test(error.message) ? 'cut' : undefined;
 }
 
 function isRefusedForm(error: unknown): error is APIError {
-  if (!(error instanceof APIError) || isGarbledCall(error)) return false;
+  if (!(error instanceof APIError) || defectIn(error)) return false;
   return error.status === 400 || error.status === 422 || CANNOT_STREAM.test(error.message);
 }

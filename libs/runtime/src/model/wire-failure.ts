@@ -17,6 +17,7 @@ const NEVER_CONNECTED = [
 const INCURABLE = /insufficient[_ ](quota|balance|credit)|request too large/i;
 const RATE_LIMIT = /rate.?limit|resource.?exhausted/i;
 const BAD_REQUEST = /invalid|authentication|permission|not.?found|context.?length/i;
+const TOO_MANY_TOOLS = /\btools\W+array too long/i;
 const LONGEST_QUOTE = 500;
 
 /** Gateways report an upstream failure with status 200: beside the choices, or in one. */
@@ -60,15 +61,17 @@ export function failureOf(error: unknown, subject: string, key: Key): ProviderFa
   const { status = 500, headers } = error as APIError<number | undefined, Headers | undefined>;
   const mayPass = status >= 500 || status === 408 || status === 429;
   if (!mayPass || INCURABLE.test(`${error.code} ${error.type} ${error.message}`)) {
-    const remedy = status === 401 ? 'Check the key that its apiKeyEnv names.' : undefined;
-    return new ProviderFailure(
-      `${message} ${remedy ?? "Check the model's settings, and the limits of its account."}`,
-      'rejected',
-    );
+    return new ProviderFailure(`${message} ${remedyFor(status, error.message)}`, 'rejected');
   }
   const retryAfterMs = retryAfterOf(headers);
   const isBusy = status === 429 || retryAfterMs !== undefined;
   return new ProviderFailure(message, isBusy ? 'busy' : 'faulty', { retryAfterMs });
+}
+
+function remedyFor(status: number, reason: string): string {
+  if (status === 401) return 'Check the key that its apiKeyEnv names.';
+  if (TOO_MANY_TOOLS.test(reason)) return 'Narrow the "tools" of the role or the task.';
+  return "Check the model's settings, and the limits of its account.";
 }
 
 function rootCauseOf(error: Error): string {
