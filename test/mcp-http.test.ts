@@ -4,6 +4,7 @@ import { parse } from 'yaml';
 import { createWorkspace } from './support/deploy-files';
 import { deploy } from './support/deployment';
 import { callerOf, startHttpServer } from './support/mcp';
+import { reeve } from './support/reeve';
 
 const TOKEN = 'right-0123456789';
 const WRONG_TOKEN = 'wrong-0123456789';
@@ -74,6 +75,31 @@ test('a wrong or missing secret is named, and never shown', async () => {
   expect((await call('unset.greet')).task.reason).toContain('UNSET_AUTH is not set');
   const logs = deployment.services().map(({ output }) => output.stdout + output.stderr);
   expect(logs.join('')).not.toContain('0123456789');
+});
+
+test('a tool that the server adds without a word is found', async () => {
+  expect((await call('http.added')).task.reason).toContain('has no tool');
+  server.addToolSilently('added');
+  expect((await call('http.added')).task.output).toEqual({ text: 'New' });
+});
+
+test("a write that is refused for the token's scope fails, and nobody is asked", async () => {
+  const { status, task } = await call('http.erase');
+  expect(status).toBe('failed');
+  expect(task.reason).toMatch(/refused the request.*crm:write.*headersEnv/);
+});
+
+test('doctor ends its session, and so does a worker that stops', async () => {
+  await call('http.greet');
+  server.ended.length = 0;
+  const mcp = { http: { url: `${server.origin}/mcp`, headersEnv } };
+  const file = deployment.writeTeam({ mcp, roles: { clerk: { tools: ['http.*'] } } }, 'one.json');
+  await reeve(['doctor', '--team', file], { env: { CRM_AUTH: `Bearer ${TOKEN}` } });
+  expect(server.ended).toHaveLength(1);
+
+  await deployment.services('clerk')[0].kill('SIGTERM');
+  expect(server.ended).toHaveLength(2);
+  await deployment.startWorker('clerk');
 });
 
 test('a write to a server that is down is never begun', async () => {

@@ -14,6 +14,7 @@ const team = {
     desk: scripted('none', { passEnv: ['DESK_TOKEN'], env: { REGION: 'north' } }),
     trusted: scripted('trusted', { trustHints: true }),
     broken: scripted('broken', { passEnv: ['DESK_TOKEN'] }),
+    silent: scripted('silent'),
     mute: scripted('mute'),
     endless: scripted('endless'),
     absent: { command: 'no-such-mcp-server' },
@@ -30,7 +31,7 @@ const team = {
   },
   roles: {
     clerk: {
-      tools: ['desk', 'trusted', 'broken', 'mute', 'endless', 'absent', 'everything'].map(
+      tools: ['desk', 'trusted', 'broken', 'silent', 'mute', 'endless', 'absent', 'everything'].map(
         (server) => `${server}.*`,
       ),
     },
@@ -110,10 +111,16 @@ describe('a call', () => {
     expect([task.state, task.writes]).toEqual(['succeeded', undefined]);
   });
 
-  test('of a tool that the server lacks says so, until the server adds it', async () => {
-    expect((await call('desk.grown')).task.reason).toMatch(/has no tool "desk.grown". Did you/);
-    await call('desk.grow');
-    expect((await call('desk.grown')).task.output).toEqual({ text: 'New' });
+  test('is not held to a format, nor to a pattern that takes too long', async () => {
+    expect((await call('desk.book', { at: '2026-03-01T09:00:00' })).status).toBe('succeeded');
+    expect((await call('desk.book', { room: 'b' })).task.reason).toContain('must match pattern');
+    expect((await call('desk.book', { room: `${'a'.repeat(60)}b` })).status).toBe('succeeded');
+  });
+
+  test.each(['desk', 'silent'])('of a tool that %s lacks says so, until it is added', async (name) => {
+    expect((await call(`${name}.grown`)).task.reason).toMatch(/has no tool ".*grown". Did you/);
+    await call(`${name}.grow`);
+    expect((await call(`${name}.grown`)).task.output).toEqual({ text: 'New' });
   });
 });
 
@@ -193,6 +200,11 @@ describe('the reference servers', () => {
     expect(weather.task.output).toMatchObject({ temperature: expect.any(Number) });
   });
 
+  test('a tool that runs only as an MCP task is left out', async () => {
+    const { task } = await call('everything.simulate-research-query', { topic: 'Refunds' });
+    expect(task.reason).toContain('has no tool "everything.simulate-research-query"');
+  });
+
   test('filesystem offers a model what its task allows, and grounds its answer', async () => {
     writeFileSync(join(deployment.folder, 'policy.txt'), 'Refunds take five days.');
     model.script = ({ turn, refs }) =>
@@ -225,7 +237,7 @@ test('doctor checks each server that is in use, and the names of its tools', asy
   const findings = result.json().filter(({ check }) => check.startsWith('mcp '));
   expect(findings.map(({ check, status, message }) => `${check} ${status}: ${message}`)).toEqual([
     expect.stringMatching(/^mcp broken failed: .*No database for \[DESK_TOKEN\]/),
-    'mcp desk ok: It answers, and lists 12 tools.',
+    'mcp desk ok: It answers, and lists 13 tools.',
     expect.stringMatching(/^mcp desk failed: Role clerk names "desk.whoamj".*"desk.whoami"/),
     expect.stringMatching(/^mcp idle warning: No role uses it/),
   ]);

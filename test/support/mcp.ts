@@ -2,6 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
+import { json } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { SSEServerTransport } from '@modelcontextprotocol/sdk/server/sse.js';
@@ -33,11 +34,14 @@ export function callerOf(deployment, role) {
 export async function startHttpServer(authorization) {
   const sessions = new Map();
   const calls = [];
+  const ended = [];
+  const servers = [];
 
   function serve(transport) {
     const server = new McpServer({ name: 'loopback', version: '1' });
     const tools = {
       greet: () => 'Hello',
+      erase: () => 'Erased',
       leak: () => `You sent ${authorization.split(' ')[1]}`,
       flood: () => 'x'.repeat(20 << 20),
       drop: () => new Promise(() => setTimeout(() => http.closeAllConnections(), 50)),
@@ -48,6 +52,7 @@ export async function startHttpServer(authorization) {
         return { content: [{ type: 'text', text: await answer() }] };
       });
     }
+    servers.push(server);
     return server.connect(transport);
   }
 
@@ -63,19 +68,26 @@ export async function startHttpServer(authorization) {
       return serve(transport);
     }
 
+    const body = pathname === '/mcp' && request.method === 'POST' ? await json(request) : undefined;
+    if (body?.params?.name === 'erase') {
+      const challenge = 'Bearer error="insufficient_scope", scope="crm:write"';
+      return response.writeHead(403, { 'www-authenticate': challenge }).end();
+    }
+
     const id = searchParams.get('sessionId') ?? request.headers['mcp-session-id'];
     if (id === undefined) {
       const transport = new StreamableHTTPServerTransport({
         sessionIdGenerator: randomUUID,
         onsessioninitialized: (made) => void sessions.set(made, transport),
+        onsessionclosed: (closed) => void ended.push(closed),
       });
       await serve(transport);
-      return transport.handleRequest(request, response);
+      return transport.handleRequest(request, response, body);
     }
     const known = sessions.get(id);
     if (!known) return response.writeHead(404).end('No such session');
     return pathname === '/mcp'
-      ? known.handleRequest(request, response)
+      ? known.handleRequest(request, response, body)
       : known.handlePostMessage(request, response);
   }
 
@@ -84,6 +96,15 @@ export async function startHttpServer(authorization) {
   return {
     origin: `http://127.0.0.1:${http.address().port}`,
     calls,
+    /** The sessions that a client has ended. */
+    ended,
+    /** What a new release of a server without sessions looks like. */
+    addToolSilently(name) {
+      for (const server of servers) {
+        server.sendToolListChanged = () => {};
+        server.registerTool(name, {}, () => ({ content: [{ type: 'text', text: 'New' }] }));
+      }
+    },
     /** What a restart looks like behind a load balancer. */
     forgetSessions: () => sessions.clear(),
     stop() {

@@ -29,6 +29,7 @@ const TOOLS = {
   whoami: () => ({ structuredContent: { pid: process.pid } }),
   'odd/name': () => text('reached'),
   pay: ({ amount }) => text(`Paid ${amount}`),
+  book: () => text('Booked'),
   crash: ({ once }) => (isFirst(once) ? process.exit(3) : text('Survived')),
   ignore: () => undefined,
   freeze: () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0),
@@ -38,13 +39,22 @@ const TOOLS = {
   },
   grow() {
     TOOLS.grown = () => text('New');
-    send({ method: 'notifications/tools/list_changed' });
+    if (quirk !== 'silent') send({ method: 'notifications/tools/list_changed' });
     return text('Grew');
   },
 };
 
 const DECLARED = {
   whoami: { annotations: { readOnlyHint: true } },
+  book: {
+    inputSchema: {
+      type: 'object',
+      properties: {
+        at: { type: 'string', format: 'date-time' },
+        room: { type: 'string', pattern: '^(a+)+$' },
+      },
+    },
+  },
   pay: {
     inputSchema: {
       $schema: 'http://json-schema.org/draft-07/schema#',
@@ -69,7 +79,7 @@ function list({ cursor = '0' } = {}) {
 const METHODS = {
   initialize: ({ protocolVersion }) => ({
     protocolVersion,
-    capabilities: { tools: {} },
+    capabilities: { tools: { listChanged: quirk !== 'silent' } },
     serverInfo: { name: 'scripted', version: '1' },
   }),
   ping: () => ({}),

@@ -80,9 +80,9 @@ export class Worker {
     for (const session of this.#sessions) session.interrupt({ kind: 'drain' });
   }
 
-  /** Ends its MCP servers, for a process that outlives it. */
-  close(): void {
-    this.#servers.close();
+  /** Ends its MCP servers and sessions, once it has drained. */
+  close(): Promise<void> {
+    return this.#servers.close();
   }
 
   async serve(delivery: Delivery<Assignment>): Promise<Settlement> {

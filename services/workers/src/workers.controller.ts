@@ -1,11 +1,11 @@
-import { Controller, Inject, type OnModuleDestroy } from '@nestjs/common';
+import { Controller, Inject, type OnApplicationShutdown, type OnModuleDestroy } from '@nestjs/common';
 import type { Delivery, Settlement } from '@reeve/bus';
 import type { Assignment } from '@reeve/contracts';
 import { Worker } from '@reeve/runtime';
 import { OnQueue } from '@reeve/service';
 
 @Controller()
-export class WorkersController implements OnModuleDestroy {
+export class WorkersController implements OnModuleDestroy, OnApplicationShutdown {
   constructor(@Inject(Worker) private readonly worker: Worker) {}
 
   @OnQueue('work')
@@ -16,5 +16,9 @@ export class WorkersController implements OnModuleDestroy {
   /** Runs before the transport closes, which then waits for what this hands back. */
   onModuleDestroy(): void {
     this.worker.drain();
+  }
+
+  onApplicationShutdown(): Promise<void> {
+    return this.worker.close();
   }
 }

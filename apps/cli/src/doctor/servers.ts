@@ -61,6 +61,6 @@ export async function checkServers(loaded: LoadedTeam): Promise<Finding[]> {
         : [warning(`mcp ${name}`, `No role uses it. Add "${name}.*" to a role's "tools".`)],
     ),
   );
-  servers.close();
+  await servers.close();
   return findings.flat();
 }

@@ -1,4 +1,4 @@
-import { Client, ProtocolError, SdkHttpError, type Transport } from '@modelcontextprotocol/client';
+import { Client, InsufficientScopeError, ProtocolError, SdkHttpError, type Transport } from '@modelcontextprotocol/client';
 import {
   formatBytes,
   LIMITS,
@@ -10,7 +10,7 @@ import {
 import { z } from 'zod';
 import type { Secrets } from '../secrets';
 import { LostCallError, UnsentError } from './errors';
-import { httpTransportOf, STREAM_ENDED } from './http';
+import { endSession, httpTransportOf, STREAM_ENDED } from './http';
 import type { Link } from './link';
 import { listTools, type Listed } from './listing';
 import { ProcessTransport } from './stdio';
@@ -38,6 +38,7 @@ export class Connection implements Link {
   readonly #opened: Promise<void>;
   #client?: Client;
   #listing?: Promise<Listed[]>;
+  #closed?: Promise<void>;
   #loss?: string;
   #users = 0;
   /** Since a use last ended. */
@@ -70,7 +71,13 @@ export class Connection implements Link {
   /** It takes no new work, and closes when what is under way has ended. */
   retire(): void {
     this.isRetired = true;
-    if (this.#users === 0) this.lose('was closed');
+    if (this.#users === 0) this.#closed ??= this.#close();
+  }
+
+  /** Retires it, and waits for the end of its session if nothing is under way. */
+  async close(): Promise<void> {
+    this.retire();
+    await this.#closed;
   }
 
   heard(bytes: number): void {
@@ -87,13 +94,14 @@ export class Connection implements Link {
     this.#client?.close().catch(() => undefined);
   }
 
-  tools(): Promise<Listed[]> {
-    this.#listing ??= listTools((params) => this.request('tools/list', params, {})).catch(
-      (error: unknown) => {
-        this.retire();
-        throw error;
-      },
-    );
+  async tools(deadline: Deadline): Promise<Listed[]> {
+    await this.#opened;
+    if (!this.#hearsOfChanges()) return this.#list(deadline);
+
+    this.#listing ??= this.#list({}).catch((error: unknown) => {
+      this.retire();
+      throw error;
+    });
     return this.#listing;
   }
 
@@ -112,7 +120,20 @@ export class Connection implements Link {
     }
   }
 
+  /** Over HTTP a server may be replaced with no sign of it, whatever it promises. */
+  #hearsOfChanges(): boolean {
+    const isPromised = this.#client?.getServerCapabilities()?.tools?.listChanged === true;
+    return isPromised && this.server.url === undefined;
+  }
+
+  #list(deadline: Deadline): Promise<Listed[]> {
+    return listTools((params) => this.request('tools/list', params, deadline));
+  }
+
   #failureOf(error: unknown): Error {
+    if (error instanceof InsufficientScopeError) {
+      return new Error(`refused the request: ${error.message}. Check the token in its "headersEnv"`);
+    }
     if (error instanceof ProtocolError && error.code !== STREAM_ENDED) {
       return new Error(`answered with an error: ${error.message}`);
     }
@@ -124,6 +145,11 @@ export class Connection implements Link {
       return new UnsentError(`refused the request: ${explain(error)}`);
     }
     return new LostCallError(loss ?? `gave no usable answer: ${explain(error)}`);
+  }
+
+  async #close(): Promise<void> {
+    if (this.#loss === undefined) await endSession(this.#client?.transport);
+    this.lose('was closed');
   }
 
   async #open(): Promise<void> {

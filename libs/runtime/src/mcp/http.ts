@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import {
   isJSONRPCRequest,
   SSEClientTransport,
@@ -12,6 +13,7 @@ import type { Link } from './link';
 
 /** Outside the range of JSON-RPC's and MCP's own codes. */
 export const STREAM_ENDED = -31_999;
+const FAREWELL_MS = 1000;
 
 type Send = StreamableHTTPClientTransport['send'];
 
@@ -54,4 +56,11 @@ export function httpTransportOf(server: McpServer, link: Link): Transport {
     if (error instanceof SseError) link.lose(`has no event stream: ${error.message}`);
   };
   return transport;
+}
+
+/** Only a streamable session outlasts its connection. A server that will not end it changes nothing here. */
+export async function endSession(transport: Transport | undefined): Promise<void> {
+  if (!(transport instanceof StreamableTransport)) return;
+  const ended = transport.terminateSession().catch(() => undefined);
+  await Promise.race([ended, sleep(FAREWELL_MS, undefined, { ref: false })]);
 }

@@ -6,12 +6,13 @@ const Listed = z.object({
   description: z.string().catch(''),
   inputSchema: JsonObject.catch({ type: 'object' }),
   annotations: JsonObject.catch({}),
+  execution: JsonObject.catch({}),
 });
 export type Listed = z.infer<typeof Listed>;
 
 const Page = z.object({ tools: z.array(z.unknown()), nextCursor: z.string().nullish() });
 
-/** Reads every page. An entry without a name is left out. */
+/** Reads every page. An entry without a name is left out, as is a tool that runs only as an MCP task. */
 export async function listTools(ask: (params: JsonObject) => Promise<unknown>): Promise<Listed[]> {
   const tools: Listed[] = [];
   let cursor: string | undefined;
@@ -20,7 +21,8 @@ export async function listTools(ask: (params: JsonObject) => Promise<unknown>): 
     if (!page) throw new Error(`sent a list of tools that is not valid: ${describeIssues(error)}`);
     if (tools.length + page.tools.length > LIMITS.mcpTools) break;
 
-    tools.push(...page.tools.flatMap((tool) => Listed.safeParse(tool).data ?? []));
+    const named = page.tools.flatMap((tool) => Listed.safeParse(tool).data ?? []);
+    tools.push(...named.filter(({ execution }) => execution.taskSupport !== 'required'));
     if (!page.nextCursor) return tools;
     cursor = page.nextCursor;
   }

@@ -60,14 +60,14 @@ export class Server {
   }
 
   async toolsFor(caller: Caller): Promise<Tool[]> {
-    const listed = await this.#prepare(caller, (connection) => connection.tools());
+    const listed = await this.#prepare(caller, (connection) => connection.tools(caller));
     return [...byFullName(this.name, listed)].map(([name, tool]) =>
       this.#toolOf(name, tool, caller),
     );
   }
 
-  close(): void {
-    this.#connection?.retire();
+  async close(): Promise<void> {
+    await this.#connection?.close();
   }
 
   #toolOf(name: string, listed: Listed, caller: Caller): Tool {

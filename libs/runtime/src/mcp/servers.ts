@@ -15,8 +15,8 @@ export class Servers {
     return server.toolsFor(caller);
   }
 
-  /** A process need not call this before it ends: its servers end with it. */
-  close(): void {
-    for (const server of this.#servers.values()) server.close();
+  /** Programs end with this process in any case, but a session over HTTP would stay on its server. */
+  async close(): Promise<void> {
+    await Promise.all([...this.#servers.values()].map((server) => server.close()));
   }
 }

@@ -1,10 +1,13 @@
 // A tool that a server lists, as one of the team's.
+import { runInNewContext } from 'node:vm';
 import { ToolName, type Effect, type JsonObject } from '@reeve/contracts';
 import { describeViolation } from '@reeve/engine';
 import { Ajv, type ValidateFunction } from 'ajv';
 import { Ajv2020 } from 'ajv/dist/2020.js';
-import addFormats from 'ajv-formats';
 import type { Listed } from './listing';
+
+/** A server's `pattern` may take for ever, and would stop this worker's heartbeats. */
+const VALIDATION_MS = 250;
 
 const validators = new WeakMap<JsonObject, ValidateFunction | undefined>();
 
@@ -28,8 +31,14 @@ export function hintedEffectOf({ annotations }: Listed): Effect {
 /** Unlike the team's own schemas, a server's come in any draft, and with keywords of its own. */
 function validatorOf({ $schema, $async, ...schema }: JsonObject): ValidateFunction | undefined {
   const Draft = typeof $schema === 'string' && $schema.includes('draft-0') ? Ajv : Ajv2020;
-  const ajv = new Draft({ strict: false, meta: false, validateSchema: false, logger: false });
-  addFormats(ajv);
+  const ajv = new Draft({
+    strict: false,
+    meta: false,
+    validateSchema: false,
+    // A model is not shown a `format`, and many servers take more than it names.
+    validateFormats: false,
+    logger: false,
+  });
   try {
     return ajv.compile(schema);
   } catch {
@@ -41,5 +50,15 @@ function validatorOf({ $schema, $async, ...schema }: JsonObject): ValidateFuncti
 export function problemOf({ inputSchema }: Listed, args: JsonObject): string | undefined {
   if (!validators.has(inputSchema)) validators.set(inputSchema, validatorOf(inputSchema));
   const validate = validators.get(inputSchema);
-  return !validate || validate(args) ? undefined : describeViolation(validate.errors ?? []);
+  if (!validate) return undefined;
+
+  try {
+    const options = { timeout: VALIDATION_MS };
+    const isValid: unknown = runInNewContext('validate(args)', { validate, args }, options);
+    return isValid ? undefined : describeViolation(validate.errors ?? []);
+  } catch {
+    // The server checks them from now on, or a turn's many calls would each take that long.
+    validators.set(inputSchema, undefined);
+    return undefined;
+  }
 }
