@@ -207,20 +207,30 @@ describe.each(Object.keys(CLIENTS))('the official %s client', (version) => {
     });
   });
 
-  test('keeps a context as one thread, whatever its id', async () => {
-    const contextId = `urn:talk/${version} ü`;
-    const first = await agent.send({ text: 'One', contextId });
-    const second = await agent.send({ text: 'Two', contextId });
-    const third = await agent.send({ text: 'Three', contextId: first.contextId });
-    for (const { id } of [second, third]) {
-      expect(await team.client.outcome(id)).toMatchObject({ thread: first.contextId });
+  test('hears that a stream ends at a question', async () => {
+    const events = await rest(agent.stream({ text: 'Pay', data: { pay: ['c'] } }));
+    expect(events.at(-1)).toMatchObject({
+      state: 'input-required',
+      ...(version === '0.3' && { final: true }),
+    });
+  });
+
+  test('keeps a context as one thread, and is refused an id that a thread cannot have', async () => {
+    const contextId = randomUUID();
+    for (const text of ['One', 'Two']) {
+      const task = await agent.send({ text, contextId });
+      expect(task.contextId).toBe(contextId);
+      expect(await team.client.outcome(task.id)).toMatchObject({ thread: contextId });
     }
+    await expect(agent.send({ text: 'Three', contextId: 'user:42' })).rejects.toThrow(
+      /contextId.*A-Z a-z 0-9/,
+    );
   });
 });
 
 describe('over plain HTTP', () => {
-  function post(body, headers = {}) {
-    return fetch(`${url}/a2a`, {
+  function post(body, headers = {}, query = '') {
+    return fetch(`${url}/a2a${query}`, {
       method: 'POST',
       headers: { ...bearer(), 'a2a-version': '1.0', ...headers },
       body: typeof body === 'string' ? body : JSON.stringify({ jsonrpc: '2.0', id: 1, ...body }),
@@ -254,6 +264,10 @@ describe('over plain HTTP', () => {
   test.each([
     ['broken JSON', '{"jsonrpc', 400, -32700],
     ['a batch', '[]', 400, -32600],
+    ['no method', { params: {} }, 400, -32600],
+    ['another JSON-RPC', { jsonrpc: '1.0', method: 'GetTask' }, 400, -32600],
+    ['an object as id', { id: {}, method: 'GetTask' }, 400, -32600],
+    ['null as a part', sending([null]), 200, -32602],
     ['an unknown method', { method: 'Dance', params: {} }, 200, -32601],
     ['no message', { method: 'SendMessage', params: {} }, 200, -32602],
     ['no text', sending([{ data: {} }], 'SendStreamingMessage'), 200, -32602],
@@ -264,6 +278,27 @@ describe('over plain HTTP', () => {
     const response = await post(body);
     expect(response.status).toBe(status);
     expect(await response.json()).toMatchObject({ error: { code } });
+  });
+
+  test('the version may be named in the query', async () => {
+    const lookup = { method: 'GetTask', params: { id: 'nothing' } };
+    const response = await post(lookup, { 'a2a-version': '' }, '?A2A-Version=1.0');
+    expect(await response.json()).toMatchObject({ error: { code: -32001 } });
+  });
+
+  async function sendLegacy(part, configuration?) {
+    const message = { kind: 'message', messageId: randomUUID(), role: 'user', parts: [part] };
+    const request = { method: 'message/send', params: { message, configuration } };
+    return (await post(request, { 'a2a-version': '0.3' })).json();
+  }
+
+  test('under 0.3, a configuration that does not mention blocking waits', async () => {
+    const { result } = await sendLegacy({ kind: 'text', text: 'Hi' }, { acceptedOutputModes: [] });
+    expect(result.status.state).toBe('completed');
+  });
+
+  test('under 0.3, a file part without its file is refused', async () => {
+    expect(await sendLegacy({ kind: 'file' })).toMatchObject({ error: { code: -32602 } });
   });
 
   test('an unknown version and a body above the limit are refused', async () => {

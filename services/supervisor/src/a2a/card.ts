@@ -16,10 +16,10 @@ export const LEGACY = '0.3';
 const MODES = ['text/plain', 'application/json'];
 
 /** The protocol takes a request that names no version for 0.3, and ignores patch numbers. */
-export function versionIn({ headers }: IncomingMessage): string {
-  return String(headers['a2a-version'] || LEGACY)
-    .split('.', 2)
-    .join('.');
+export function versionIn({ headers, url = '' }: IncomingMessage): string {
+  const query = new URLSearchParams(url.split('?')[1]);
+  const named = String(headers['a2a-version'] || query.get('A2A-Version') || LEGACY);
+  return named.split('.', 2).join('.');
 }
 
 export function publicUrlIn({ REEVE_PUBLIC_URL: text }: Environment): string | undefined {

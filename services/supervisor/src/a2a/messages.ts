@@ -34,10 +34,6 @@ export function idOf({ messageId }: Message, { name }: Caller): string {
   return `a2a-${fingerprint([name, messageId])}`;
 }
 
-export function threadOf(contextId: string): string {
-  return RunId.safeParse(contextId).success ? contextId : fingerprint(contextId);
-}
-
 export function goalIn(message: Message, caller: Caller): GoalRequest {
   const { text, data } = contentOf(message);
   if (text === '') {
@@ -49,7 +45,7 @@ export function goalIn(message: Message, caller: Caller): GoalRequest {
     id,
     goal: text,
     input: data.length > 1 ? data : data[0],
-    thread: message.contextId ? threadOf(message.contextId) : id,
+    thread: message.contextId ? checked('The contextId', RunId, message.contextId) : id,
     caller: caller.name,
   };
 }

@@ -2,33 +2,52 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { LegacyJsonRpcTransportHandler } from '@a2a-js/sdk/compat/v0_3/server';
 import { A2A_ERROR_CODE } from '@a2a-js/sdk/errors';
 import { JsonRpcTransportHandler, ServerCallContext } from '@a2a-js/sdk/server';
-import { isObject, preview, RequestError } from '@reeve/contracts';
+import { isObject, preview, RequestError, type JsonObject } from '@reeve/contracts';
+import { z } from 'zod';
 import { jsonOf, readBody } from '../http/body';
 import { EventStream } from '../http/event-stream';
 import { CURRENT, LEGACY } from './card';
+import { blockByDefault, markFinal } from './legacy';
 import { TeamAgent, type Call } from './team-agent';
 
 type ErrorBody = { code: number; message: string };
+
+const Envelope = z.looseObject({
+  jsonrpc: z.literal('2.0'),
+  id: z.union([z.string(), z.int()]).nullish(),
+  method: z.string().min(1),
+});
+
+function isPart(part: unknown): boolean {
+  return isObject(part) && (part.kind !== 'file' || isObject(part.file));
+}
+
+/** The SDK would trip over one, and report an internal error. */
+function hasMisshapenPart({ params }: JsonObject): boolean {
+  const parts = isObject(params) && isObject(params.message) && params.message.parts;
+  return Array.isArray(parts) && !parts.every(isPart);
+}
 
 function sendJson(response: ServerResponse, body: unknown, status = 200): void {
   response.writeHead(status, { 'content-type': 'application/json' });
   response.end(JSON.stringify(body));
 }
 
-function errorReply(request: unknown, error: ErrorBody): object {
-  return { jsonrpc: '2.0', id: (isObject(request) ? request.id : null) ?? null, error };
+function errorReply(request: JsonObject | null, error: ErrorBody): object {
+  return { jsonrpc: '2.0', id: request?.id ?? null, error };
 }
 
 async function sendEvents(
   response: ServerResponse,
-  events: AsyncIterable<unknown>,
-  signal: AbortSignal,
+  events: AsyncIterable<{ result?: unknown }>,
+  { signal, version }: Call,
 ): Promise<void> {
   let stream: EventStream | undefined;
   try {
     for await (const event of events) {
       // Not before, so that a refusal can still be an ordinary reply.
       stream ??= new EventStream(response, signal);
+      if (version === LEGACY) markFinal(event);
       await stream.send(event);
     }
   } catch (error) {
@@ -47,16 +66,17 @@ export async function serveRpc(
   response: ServerResponse,
   call: Call,
 ): Promise<void> {
-  let body: unknown;
+  let sent: unknown;
   try {
-    body = jsonOf(await readBody(request));
+    sent = jsonOf(await readBody(request));
   } catch (error) {
     if (!(error instanceof RequestError)) throw error;
     const unreadable = { code: A2A_ERROR_CODE.PARSE_ERROR, message: error.message };
     return sendJson(response, errorReply(null, unreadable), 400);
   }
-  if (!isObject(body)) {
-    const message = 'Send one JSON-RPC request, as an object.';
+  const { data: body } = Envelope.safeParse(sent);
+  if (!body) {
+    const message = 'Send one JSON-RPC 2.0 request: an object with "jsonrpc", "method" and a text or whole number as "id".';
     return sendJson(
       response,
       errorReply(null, { code: A2A_ERROR_CODE.INVALID_REQUEST, message }),
@@ -64,7 +84,7 @@ export async function serveRpc(
     );
   }
 
-  const { version, signal } = call;
+  const { version } = call;
   if (version !== CURRENT && version !== LEGACY) {
     const message = `A2A-Version ${preview(version)} is not served. Use ${CURRENT} or ${LEGACY}.`;
     return sendJson(
@@ -72,6 +92,12 @@ export async function serveRpc(
       errorReply(body, { code: A2A_ERROR_CODE.VERSION_NOT_SUPPORTED, message }),
     );
   }
+
+  if (hasMisshapenPart(body)) {
+    const message = 'A part of the message is not valid. Send each as an object with text or data.';
+    return sendJson(response, errorReply(body, { code: A2A_ERROR_CODE.INVALID_PARAMS, message }));
+  }
+  if (version === LEGACY) blockByDefault(body);
 
   const agent = new TeamAgent(call);
   const Transport = version === LEGACY ? LegacyJsonRpcTransportHandler : JsonRpcTransportHandler;
@@ -83,7 +109,7 @@ export async function serveRpc(
   }
 
   try {
-    await sendEvents(response, reply, signal);
+    await sendEvents(response, reply, call);
   } catch (error) {
     agent.throwIfFailed();
     if (response.headersSent) throw error;

@@ -19,7 +19,7 @@ import { isFinal, RequestError, type Outcome, type Team } from '@reeve/contracts
 import { requireAccess, type Caller } from '../http/api-tokens';
 import { cardOf, CURRENT } from './card';
 import { framesOf } from './frames';
-import { answerIn, goalIn, idOf, threadOf } from './messages';
+import { answerIn, goalIn, idOf } from './messages';
 import { changesBetween, contextIdOf, isAtRest, taskOf } from './tasks';
 
 /** One request, and who sent it. */
@@ -128,7 +128,7 @@ export class TeamAgent implements A2ARequestHandler {
     const { taskId, contextId } = message;
     requireAccess(caller, 'operate');
     const outcome = await client.outcome(taskId);
-    if (contextId && threadOf(contextId) !== contextIdOf(outcome)) {
+    if (contextId && contextId !== contextIdOf(outcome)) {
       throw new RequestMalformedError(`Task ${taskId} is in another context. Leave contextId out.`);
     }
 
