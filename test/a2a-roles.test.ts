@@ -9,13 +9,20 @@ import { calling, saying, startModel, toolCall } from './support/scripted-model'
 
 const SECRET = 'peer-secret-4711';
 const env = { PEER_TOKEN: `Bearer ${SECRET}` };
+const REPEAT = {
+  kind: 'approval',
+  call: { tool: 'a2a.send' },
+  text: expect.stringContaining('may repeat a write'),
+};
 const never = () => new Promise(() => {});
 
 let agents;
 let model;
 let team;
 
-function lead({ offered }) {
+function lead({ offered, brief, turn }) {
+  const [code] = /```js[^]*?```/.exec(brief) ?? [];
+  if (code && turn === 0) return saying(code);
   if (!offered.includes('submit_plan')) return saying('All done.');
   const tasks = [{ id: 'ask', role: 'peer', objective: 'planned', dependsOn: [] }];
   return calling(toolCall('submit_plan', { tasks }));
@@ -36,6 +43,7 @@ beforeAll(async () => {
       roles: {
         peer: { a2a: { url: `${agents.url}/current`, headersEnv, retries: 2 } },
         quoter: { a2a: `${agents.url}/rest`, output: 'quote', checks: ['modest'] },
+        reader: { a2a: { url: `${agents.url}/current`, effect: 'read' }, output: 'quote' },
         old: { a2a: `${agents.url}/legacy/.well-known/agent-card.json` },
       },
     },
@@ -54,11 +62,26 @@ function submit(name, task = {}) {
   return team.submit(name, { tasks: [{ id: 'ask', role: 'peer', objective: name, ...task }] });
 }
 
+/** The coordinator runs this one block. */
+function converse(code) {
+  return team.run({ goal: `Run this:\n\`\`\`js\n${code}\n\`\`\``, pattern: 'converse' });
+}
+
 /** Gives the run's one task. */
 async function ask(name, script, task = {}) {
   agents.scripts[name] = script;
   const { tasks } = await team.client.follow(await submit(name, task));
   return tasks[0];
+}
+
+/** Gives the question before the second send. Any later reply is a good one. */
+async function askTwice(name, first) {
+  const replies = [first];
+  agents.scripts[name] = () => replies.shift() ?? { parts: [{ data: { amount: 8 } }] };
+  const { questions } = await team.client.follow(await submit(name, { role: 'quoter' }));
+  expect(questions).toMatchObject([REPEAT]);
+  expect(agents.startedFor(name)).toHaveLength(1);
+  return questions[0];
 }
 
 function untilJournaled(name) {
@@ -103,9 +126,9 @@ describe('a reply', () => {
     ['criteria', { parts: [{ data: { amount: 700 } }] }],
     ['low_confidence', { parts: [{ data: { amount: 7 } }], metadata: { confidence: 'low' } }],
     ['failed', { state: 'FAILED', text: 'Out of paper.' }],
-  ])('is rejected as %s, and a new task is told why', async (code, first) => {
-    const replies = [first, { parts: [{ data: { amount: 8 } }] }];
-    const task = await ask(code, () => replies.shift(), { role: 'quoter' });
+  ])('is rejected as %s, and once a person approves, a new task is told why', async (code, first) => {
+    const question = await askTwice(code, first);
+    const { tasks: [task] } = await team.answer(question, 'approve');
 
     expect(task).toMatchObject({ output: { amount: 8 }, rejections: [{ code }] });
     const [one, two] = agents.startedFor(code).map(({ message }) => message);
@@ -130,6 +153,52 @@ describe('a reply', () => {
     const task = await ask('leak', () => ({ parts: [{ text: `You are ${SECRET}.` }] }));
     expect(task.output).toEqual({ text: 'You are [PEER_TOKEN].' });
     expect(JSON.stringify(await team.journal('peer', 'leak'))).not.toContain(SECRET);
+  });
+});
+
+describe('a second send for the same work', () => {
+  const misfit = { parts: [{ text: 'About seven.' }] };
+
+  test('is not made if a person denies it', async () => {
+    const { tasks } = await team.answer(await askTwice('denied', misfit), 'deny');
+    expect(tasks).toMatchObject([{ state: 'failed', reason: 'A person denied a2a.send.' }]);
+    expect(agents.startedFor('denied')).toHaveLength(1);
+  });
+
+  test('asks in a rerun too', async () => {
+    await ask('redone', () => ({ parts: [{ text: 'Paid.' }] }));
+    const rerun = await team.client.follow(await team.client.rerun('redone', { from: 'ask' }));
+    expect(rerun.questions).toMatchObject([REPEAT]);
+    expect(agents.sendsOf('redone')).toHaveLength(1);
+  });
+
+  test('keeps its approval while it is turned away', async () => {
+    const replies = [misfit, { parts: [{ data: { amount: 8 } }] }];
+    agents.scripts.kept = () => replies.shift();
+    agents.hazards.kept = ({ body }, response) =>
+      body.method === 'SendMessage' && agents.sendsOf('kept').length === 2 && response.sendStatus(403);
+    const tasks = [{ id: 'ask', role: 'peer', objective: 'kept', output: 'quote', attempts: 3 }];
+    const { questions } = await team.run({ tasks });
+
+    expect(await team.answer(questions[0], 'approve')).toMatchObject({ output: { amount: 8 } });
+  });
+
+  test('asks nobody if the agent only reads, even when a reply is lost', async () => {
+    const replies = [misfit, { parts: [{ data: { amount: 8 } }] }];
+    agents.hazards.reads = (_request, response) =>
+      agents.sendsOf('reads').length === 1 && response.destroy();
+    const task = await ask('reads', () => replies.shift(), { role: 'reader' });
+
+    expect(task).toMatchObject({ output: { amount: 8 }, rejections: [{ code: 'schema' }] });
+  });
+
+  test('asks nobody if the first was turned away, even in other words', async () => {
+    agents.hazards.shut = (_request, response) => response.sendStatus(403);
+    agents.scripts.open = () => ({ parts: [{ text: 'Paid.' }] });
+    const outcome = await converse(`await delegate_to_peer('shut').catch(print);
+      await delegate_to_peer('open');`);
+
+    expect(outcome.tasks).toMatchObject([{ state: 'failed' }, { output: { text: 'Paid.' } }]);
   });
 });
 
@@ -228,13 +297,24 @@ describe('a peer in trouble', () => {
     const statuses = { SendMessage: [503, 429], GetTask: [500, 502] };
     agents.hazards.busy = ({ body }, response) => {
       const status = statuses[body.method].shift();
-      return status && response.sendStatus(status);
+      return status && response.set('retry-after', '0').sendStatus(status);
     };
     const task = await ask('busy', () => ({ parts: [{ text: 'At last.' }] }));
 
     expect(task).toMatchObject({ state: 'succeeded', attempts: 1 });
     const ids = agents.sendsOf('busy').map(({ message }) => message.messageId);
     expect(ids).toEqual([ids[0], ids[0], ids[0]]);
+  });
+
+  test('that answers 404 for a while has not lost its task', async () => {
+    // Two lookups and a cancel, so that the second attempt meets one too.
+    let misses = 3;
+    agents.hazards.astray = ({ body }, response) =>
+      body.method !== 'SendMessage' && misses-- > 0 && response.sendStatus(404);
+    const task = await ask('astray', () => ({ parts: [{ text: 'Here.' }] }), { attempts: 3 });
+
+    expect(task).toMatchObject({ output: { text: 'Here.' }, attempts: 3 });
+    expect(agents.sendsOf('astray')).toHaveLength(1);
   });
 
   function flood(response) {
@@ -246,6 +326,7 @@ describe('a peer in trouble', () => {
   test.each([
     ['reset', (response) => response.destroy(), 'No reply came'],
     ['broken', (response) => response.status(500).send(`Bad ${SECRET}`), '500. Bad [PEER_TOKEN]'],
+    ['proxied', (response) => response.sendStatus(503), 'status 503'],
     ['html', (response) => response.send('<html>'), 'Its reply is not A2A'],
     [
       'hollow',
@@ -299,7 +380,8 @@ describe('a peer in trouble', () => {
     agents.cardChanges = { supportedInterfaces: [{ url: gone.url, protocolBinding: 'JSONRPC' }] };
     const task = await ask('down', undefined, { role: 'quoter' });
 
-    expect(task).toMatchObject({ state: 'failed', attempts: 2, writes: [{ state: 'failed' }] });
+    expect(task).toMatchObject({ state: 'failed', attempts: 2 });
+    expect(task.writes).toBeUndefined();
     expect(task.reason).toContain('cannot be reached (ECONNREFUSED)');
 
     agents.cardChanges = {};
@@ -376,8 +458,19 @@ describe('the commands', () => {
     expect(findings.filter(({ check }) => check.startsWith('agent'))).toMatchObject([
       { status: 'failed', message: expect.stringContaining('PEER_TOKEN is not set') },
       { check: 'agent quoter', status: 'ok' },
+      { check: 'agent reader', status: 'ok' },
       { check: 'agent old', status: 'ok' },
     ]);
+  });
+
+  test('doctor fails an agent whose card names a wrong path', async () => {
+    const supportedInterfaces = [{ url: `${agents.url}/nowhere`, protocolBinding: 'JSONRPC' }];
+    agents.cardChanges = { supportedInterfaces };
+    const findings = (await team.reeve(['doctor', '--json'])).json();
+    expect(findings.find(({ check }) => check === 'agent reader')).toMatchObject({
+      status: 'failed',
+      message: expect.stringContaining('/nowhere answered with status 404'),
+    });
   });
 
   test("deploy gives an agent's credentials to its role alone", async ({ onTestFinished }) => {

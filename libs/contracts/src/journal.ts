@@ -49,7 +49,12 @@ export const JournalRecord = z.discriminatedUnion('type', [
     reused: z.boolean().optional(),
     simulated: z.boolean().optional(),
   }),
-  Ended.extend({ type: z.literal('tool_error'), error: z.string() }),
+  Ended.extend({
+    type: z.literal('tool_error'),
+    error: z.string(),
+    /** It is known to have done nothing, so it is no write that anything could repeat. */
+    turnedAway: z.boolean().optional(),
+  }),
   z.object({ type: z.literal('suspension'), dispatch: z.int(), need: Need }),
   z.object({
     type: z.literal('result'),

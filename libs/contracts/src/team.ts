@@ -113,6 +113,8 @@ export function takesObjectives(role: Role): boolean {
 export const RemoteAgent = z.strictObject({
   url: z.string(),
   headersEnv: z.record(HeaderName, EnvName).default({}),
+  /** With `read`, nobody is asked before it is sent the same work again. */
+  effect: Effect.exclude(['idempotent']).default('write'),
   /** Of each request that is safe to send again. */
   retries: z.int().min(0).default(3),
 });

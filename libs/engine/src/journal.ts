@@ -134,6 +134,10 @@ export class Journal {
       });
     }
     if (key === undefined) return this.#count(tool);
+    if (record.type === 'tool_error' && record.turnedAway) {
+      this.writes.delete(key);
+      return;
+    }
 
     const write = { key, tool, args, tries: this.writes.get(key)?.tries ?? 1 };
     this.writes.set(

@@ -36,8 +36,8 @@ function vouchedIn({ value }: Write): Standing | undefined {
 }
 
 /**
- * One attempt's dealings with a remote agent. Sending is a write, with an intent and a receipt, so
- * later deliveries and attempts know of the task that it began.
+ * One attempt's dealings with a remote agent. Whatever its effect, a send has an intent and a receipt,
+ * so that later deliveries and attempts know of the task that it began.
  */
 export class Exchange {
   readonly #peer: Peer;
@@ -118,27 +118,41 @@ export class Exchange {
     return standing;
   }
 
-  /** A message that got no reply keeps its id, so that an agent which did get it can tell. */
+  /**
+   * A message that got no reply keeps its id, so that an agent which did get it can tell. So does one
+   * that was turned away, and with it any approval.
+   */
   #messageId(): string {
     const earlier = this.#earlierSend();
     if (earlier && (earlier.state !== 'done' || vouchedIn(earlier))) return earlier.key;
-    const { runId, parentSpanId, number } = this.session.assignment;
-    return fingerprint([runId, parentSpanId, number]);
+    const { runId, parentSpanId, taskId, handover } = this.session.assignment;
+    return fingerprint([runId, parentSpanId, taskId, this.#digest(), handover.writes.length]);
   }
 
   async #send(): Promise<Cited> {
     const { session } = this;
+    const isWrite = this.remote.effect === 'write';
     const messageId = this.#messageId();
-    const args = { messageId, digest: this.#digest() };
-    const call = { id: messageId, key: messageId, tool: REMOTE_CALLS.send, args };
+    const args = { role: session.assignment.workerRole, messageId, digest: this.#digest() };
+    const call = { id: messageId, tool: REMOTE_CALLS.send, args };
+    const keyed = { ...call, key: messageId };
+
     const earlier = this.#ledger.writeOf(messageId);
-    const vouched = earlier && (vouchedIn(earlier) ?? this.#settleDoubt(earlier));
-    if (vouched) return this.#recordReceipt({ ...call, reused: true }, vouched);
+    if (earlier && isWrite) {
+      const vouched = vouchedIn(earlier) ?? this.#settleDoubt(earlier);
+      if (vouched) return this.#recordReceipt({ ...keyed, reused: true }, vouched);
+    } else {
+      const reason = this.#ledger.seekApproval(call, messageId, { isWrite, isGuarded: false });
+      if (reason !== undefined) {
+        await session.record({ type: 'denial', ...call, reason, byPerson: true });
+        throw new AttemptFailure(reason, 'hopeless');
+      }
+    }
 
     const parts = partsOf(session.assignment, this.#schema, await this.#peer.card());
     const tries = (earlier?.tries ?? 0) + 1;
     session.throwIfOver();
-    await session.record({ type: 'intent', ...call, tries });
+    await session.record({ type: 'intent', ...keyed, tries });
 
     const giveUp = new AbortController();
     void session.halted.then(() => setTimeout(() => giveUp.abort(), LAST_WORD_MS).unref());
@@ -147,15 +161,16 @@ export class Exchange {
       standing = await this.#peer.send({ messageId, role: 'ROLE_USER', parts }, giveUp.signal);
     } catch (error) {
       if (error instanceof PeerError && error.mayHaveArrived) {
+        if (!isWrite) throw error;
         throw new AttemptFailure(`${this.#describe(error)} ${NOT_AGAIN}`, 'hopeless');
       }
       // It was turned away, or the attempt ended in a pause between tries.
-      await session.record({ type: 'tool_error', ...call, error: messageOf(error) });
+      await session.record({ type: 'tool_error', ...keyed, error: messageOf(error), turnedAway: true });
       throw error;
     }
 
     this.#taskId = standing.taskId;
-    return this.#recordReceipt(call, standing);
+    return this.#recordReceipt(keyed, standing);
   }
 
   /**
@@ -163,9 +178,6 @@ export class Exchange {
    * reply that they vouch for, or nothing if it is to be sent.
    */
   #settleDoubt(earlier: Write): Standing | undefined {
-    // A send ends with an error only if it is known not to have been taken.
-    if (earlier.error !== undefined) return undefined;
-
     const { assignment, journal } = this.session;
     // An agent that hangs fails its task, like one that breaks off.
     if (assignment.feedback?.code === 'timed_out' && !journal.writes.has(earlier.key)) {

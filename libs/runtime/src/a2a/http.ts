@@ -12,12 +12,14 @@ import { PeerError, type PeerErrorKind } from './peer-error';
 
 /** With these, no connection was ever made. */
 const UNREACHED = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'UND_ERR_CONNECT_TIMEOUT'];
-const BUSY = [429, 503];
+const TASK_NOT_FOUND = /"code"\s*:\s*-32001\b/;
 const QUOTED_CHARACTERS = 300;
 
-function kindOf(status: number): PeerErrorKind {
-  if (BUSY.includes(status)) return 'away';
-  if (status === 404) return 'missing';
+function kindOf({ status, headers }: Response, isTaskLookup: boolean, body: string): PeerErrorKind {
+  // A proxy also answers 503 when its upstream breaks off, but does not then ask for the request again.
+  if (status === 429 || (status === 503 && headers.has('retry-after'))) return 'away';
+  // Any other 404 is about the address, and the task may well be alive.
+  if (status === 404 && (isTaskLookup || TASK_NOT_FOUND.test(body))) return 'missing';
   return status >= 500 ? 'lost' : 'refused';
 }
 
@@ -26,10 +28,13 @@ function remedyFor(status: number): string {
   return status < 400 ? ' Redirects are not followed, so give the final URL.' : '';
 }
 
-function failureOf({ status, headers }: Response, url: URL, body: string): PeerError {
+function failureOf(response: Response, method: string, url: URL, body: string): PeerError {
+  const { status, headers } = response;
+  // All that is ever got is the card, and a task over HTTP+JSON.
+  const isTaskLookup = method === 'GET' && !url.pathname.endsWith('.json');
   const quote = shorten(body.trim(), QUOTED_CHARACTERS);
   const message = `${url.pathname} answered with status ${status}.${remedyFor(status)} ${quote}`;
-  return new PeerError(kindOf(status), message.trim(), retryAfterOf(headers));
+  return new PeerError(kindOf(response, isTaskLookup, body), message.trim(), retryAfterOf(headers));
 }
 
 function networkFailureOf(error: unknown): PeerError {
@@ -69,7 +74,7 @@ export function fetchFor(remote: RemoteAgent, traceparent?: string): typeof fetc
     try {
       const response = await fetch(url, { ...init, headers, redirect: 'manual' });
       const text = secrets.mask(await textOf(response));
-      if (!response.ok) throw failureOf(response, url, text);
+      if (!response.ok) throw failureOf(response, init?.method ?? 'GET', url, text);
       return new Response(text, { headers: { 'content-type': 'application/json' } });
     } catch (error) {
       throw error instanceof PeerError ? error : networkFailureOf(error);

@@ -77,7 +77,8 @@ export class Peer {
     const { client } = await this.#connected();
     const configuration = { returnImmediately: true, historyLength: 0 };
     const request = SendMessageRequest.fromJSON({ message, configuration });
-    return this.#retrying(['away'], async () =>
+    const after: PeerErrorKind[] = this.remote.effect === 'read' ? ['away', 'lost'] : ['away'];
+    return this.#retrying(after, async () =>
       standingOf(await client.sendMessage(request, { signal: giveUp })),
     );
   }
