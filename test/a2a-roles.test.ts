@@ -221,6 +221,14 @@ describe('in a pattern, a remote role', () => {
     expect(tasks.map(({ role }) => role)).toEqual(['peer', 'old', 'peer']);
   });
 
+  test('is handed variables, and returns some, in metadata', async () => {
+    agents.scripts.sum = () => ({ parts: [{ text: 'Ok.' }], metadata: { variables: { sum: 3 } } });
+    const { variables } = await converse(`await delegate_to_peer('sum', { terms: [1, 2] });`);
+
+    expect(agents.sendsOf('sum')).toMatchObject([{ metadata: { variables: { terms: [1, 2] } } }]);
+    expect(variables).toEqual({ sum: 3 });
+  });
+
   test('takes a turn, and signals with a marker', async () => {
     agents.scripts.other = ({ parts: [{ text }] }) => ({
       parts: [{ text: text.includes('STATUS:') ? 'Mended.\nSTATUS: completed' : 'How do I end?' }],

@@ -19,7 +19,7 @@ export const handlers = {
     if (gate) await until(gate, signal);
     if (fail) throw new Error(fail);
     for (const to of pay) await call('pay', { to, runId });
-    return { output: { text: 'Did: ' + goal.split('\\n')[0], input } };
+    return { output: { text: 'Did: ' + goal.split('\\n')[0], input }, variables: input?.variables };
   },
 };`;
 
@@ -50,7 +50,7 @@ const CLIENTS = {
   async '1.0'(base, token?) {
     const client = await new ClientFactory().createFromUrl(base);
     const options = { serviceParameters: bearer(token) };
-    const requestOf = ({ text, data, wait = true, ...fields }) =>
+    const requestOf = ({ text, data, metadata, wait = true, ...fields }) =>
       SendMessageRequest.fromJSON({
         message: {
           messageId: randomUUID(),
@@ -59,6 +59,7 @@ const CLIENTS = {
           ...fields,
         },
         configuration: { returnImmediately: !wait },
+        metadata,
       });
     const plain = (said) => ({
       ...said,
@@ -80,7 +81,7 @@ const CLIENTS = {
   async '0.3'(base, token?) {
     const client = await new LegacyClientFactory().createFromUrl(base);
     const options = { serviceParameters: bearer(token) };
-    const requestOf = ({ text, data, wait = true, ...fields }) => ({
+    const requestOf = ({ text, data, metadata, wait = true, ...fields }) => ({
       message: {
         kind: 'message',
         messageId: randomUUID(),
@@ -92,6 +93,7 @@ const CLIENTS = {
         ...fields,
       },
       configuration: { blocking: wait },
+      metadata,
     });
     const plain = (said) => ({ ...said, state: said.status?.state });
     async function* eventsOf(stream) {
@@ -133,6 +135,13 @@ describe.each(Object.keys(CLIENTS))('the official %s client', (version) => {
       caller: 'ops',
       thread: task.contextId,
     });
+  });
+
+  test('hands variables over in metadata, and gets those of the run', async () => {
+    const metadata = { variables: { litres: 2 } };
+    const task = await agent.send({ text: 'Buy', data: { shop: 'A' }, metadata });
+    expect(task.artifacts[1].parts[0].data.input).toEqual({ shop: 'A', ...metadata });
+    expect(task.metadata).toMatchObject(metadata);
   });
 
   test('hears why a task failed', async () => {

@@ -200,6 +200,17 @@ describe.concurrent('converse', () => {
     expect(began({ role: 'writer' })[0].inputs.variables).toEqual({ facts: 'finder did: Look' });
   });
 
+  test("a delegated model's variables reach the next block", async () => {
+    const { outcome, requests } = await team.lead(converse(), [
+      block(`await delegate_to_critic('Score it');`),
+      reporting('It is fair.', ['goal'], { variables: { score: 6 } }),
+      block('const doubled = score * 2;'),
+      saying('Scored.'),
+    ]);
+    expect(requests[1].body.tools[0].function.parameters.properties).toHaveProperty('variables');
+    expect(outcome.variables).toEqual({ score: 6, doubled: 12 });
+  });
+
   test('with `delegation: tools` the roles are tools, and a failure is told', async () => {
     const { outcome, requests } = await team.lead(converse({ delegation: 'tools' }), [
       calling(

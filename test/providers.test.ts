@@ -539,6 +539,16 @@ describe('the form of a request', () => {
     expect((await work('clerk')).reason).toContain('Narrow the "tools"');
   });
 
+  test('a task that was not delegated is offered no variables, and sets none', async () => {
+    server.script = () => reporting('It is 40.', ['goal'], { variables: { total: 40 } });
+
+    const { outcome } = await work('writer', { tools: [] });
+
+    expect(outcome.status).toBe('succeeded');
+    expect(outcome.variables).toEqual({});
+    expect(JSON.stringify(server.requests[0].body.tools)).not.toContain('variables');
+  });
+
   test('a report is asked for, and never forced', async () => {
     server.script = refusing(
       ({ body }) => (body.tool_choice ?? 'auto') !== 'auto' && 'Thinking forbids this tool_choice',

@@ -52,7 +52,8 @@ export async function startAgents() {
     const params = request.body?.params ?? request.body;
     const message = params?.message;
     const name = nameOf(message) ?? agents.started.find(({ id }) => id === params?.id)?.name;
-    agents.requests.push({ name, message, method: request.body?.method, headers: request.headers });
+    const { headers, body } = request;
+    agents.requests.push({ name, message, metadata: params?.metadata, method: body?.method, headers });
     if (!(await agents.hazards[name]?.(request, response))) next();
   });
 

@@ -55,6 +55,8 @@ export const Assignment = z.object({
   grants: z.array(Grant).optional(),
   /** A model made this task, so it has a writing tool only if `grants` names it. */
   isPlanned: z.boolean().optional(),
+  /** A conversing coordinator handed it out, so a model may return `variables` to it. */
+  isDelegated: z.boolean().optional(),
   timeoutMs: z.number(),
   expectedOutput: z.object({ schema: z.string().nullable(), requiredFields: z.array(z.string()) }),
   acceptanceCriteria: z.array(z.string()),

@@ -19,6 +19,8 @@ export const Step = TaskSpec.extend({
   duty: Duty.optional(),
   handler: z.string().optional(),
   history: z.array(Message).optional(),
+  /** A conversing coordinator handed it out. */
+  isDelegated: z.boolean().optional(),
   /** A person serves it, and the answer is its output. */
   ask: Question.pick({ kind: true, text: true, choices: true, call: true }).optional(),
   /** The task whose result waits for this one's verdict. */

@@ -84,6 +84,7 @@ export class Delegations {
     const fields: Partial<Step> = {
       objective,
       inputs: variables && { variables },
+      isDelegated: true,
       history: conversationOf(this.flow.team, this.flow.run, role, this.#turns.accepted),
       // New words may ask for the work that failed, and that may have written before it did.
       mayRepeat: toolsWrittenBy(this.unmet),

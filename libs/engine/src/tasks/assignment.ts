@@ -129,6 +129,7 @@ export function assignmentOf(team: Team, run: Run, task: Task, scope: JsonObject
     forbiddenTools: [...team.forbiddenTools, ...role.forbiddenTools, ...forbiddenToolsOf(task)],
     grants,
     isPlanned: spec.isPlanned,
+    isDelegated: spec.isDelegated,
     timeoutMs: toMs(spec.timeout ?? role.timeout),
     expectedOutput: {
       schema: rules.schemaName ?? null,

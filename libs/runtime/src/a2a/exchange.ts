@@ -13,7 +13,7 @@ import { AttemptFailure } from '../errors';
 import { Ledger } from '../ledger';
 import type { Session } from '../session';
 import { traceparentOf } from '../tracing';
-import { partsOf } from './message';
+import { requestOf } from './message';
 import { Peer } from './peer';
 import { PeerError } from './peer-error';
 import { replyOf, Standing } from './standing';
@@ -149,7 +149,7 @@ export class Exchange {
       }
     }
 
-    const parts = partsOf(session.assignment, this.#schema, await this.#peer.card());
+    const request = requestOf(messageId, session.assignment, this.#schema, await this.#peer.card());
     const tries = (earlier?.tries ?? 0) + 1;
     session.throwIfOver();
     await session.record({ type: 'intent', ...keyed, tries });
@@ -158,7 +158,7 @@ export class Exchange {
     void session.halted.then(() => setTimeout(() => giveUp.abort(), LAST_WORD_MS).unref());
     let standing: Standing;
     try {
-      standing = await this.#peer.send({ messageId, role: 'ROLE_USER', parts }, giveUp.signal);
+      standing = await this.#peer.send(request, giveUp.signal);
     } catch (error) {
       if (error instanceof PeerError && error.mayHaveArrived) {
         if (!isWrite) throw error;

@@ -1,5 +1,5 @@
 import type { AgentCard } from '@a2a-js/sdk';
-import { FINISH, type Assignment, type JsonObject, type SignalKind } from '@reeve/contracts';
+import { FINISH, isObject, type Assignment, type JsonObject, type SignalKind } from '@reeve/contracts';
 import { routePrompt } from '../coordinator/prompts';
 import { historyOf, list } from '../model/prompts';
 import { materialOf, partOf } from '../model/turn-prompts';
@@ -39,8 +39,8 @@ function textOf(assignment: Assignment, schema: JsonObject | undefined): string[
   ];
 }
 
-/** The assignment as the parts of a message. An agent that reads only text gets its inputs there. */
-export function partsOf(
+/** An agent that reads only text gets its inputs there. */
+function partsOf(
   assignment: Assignment,
   schema: JsonObject | undefined,
   { defaultInputModes: modes }: AgentCard,
@@ -51,4 +51,18 @@ export function partsOf(
     return [{ text: paragraphs.join('\n\n') }, { data: inputs }];
   }
   return [{ text: [...paragraphs, `Inputs:\n${JSON.stringify(inputs)}`].join('\n\n') }];
+}
+
+/** The assignment as a request. Variables that it was handed also go where CUGA's agents look for them. */
+export function requestOf(
+  messageId: string,
+  assignment: Assignment,
+  schema: JsonObject | undefined,
+  card: AgentCard,
+): JsonObject {
+  const { variables } = assignment.inputs;
+  return {
+    message: { messageId, role: 'ROLE_USER', parts: partsOf(assignment, schema, card) },
+    metadata: isObject(variables) ? { variables } : undefined,
+  };
 }

@@ -73,10 +73,10 @@ export class Peer {
   }
 
   /** `giveUp` alone cuts a request short, since its reply names the task that is to be followed or cancelled. */
-  async send(message: JsonObject, giveUp: AbortSignal): Promise<Standing> {
+  async send(fields: JsonObject, giveUp: AbortSignal): Promise<Standing> {
     const { client } = await this.#connected();
     const configuration = { returnImmediately: true, historyLength: 0 };
-    const request = SendMessageRequest.fromJSON({ message, configuration });
+    const request = SendMessageRequest.fromJSON({ ...fields, configuration });
     const after: PeerErrorKind[] = this.remote.effect === 'read' ? ['away', 'lost'] : ['away'];
     return this.#retrying(after, async () =>
       standingOf(await client.sendMessage(request, { signal: giveUp })),

@@ -1,6 +1,6 @@
 // What a remote agent has said, and what that means as a role's reply.
 import { TaskState, type Message, type Part, type Task } from '@a2a-js/sdk';
-import { asStored, Confidence, isObject, preview, shorten, type Reply } from '@reeve/contracts';
+import { asStored, Confidence, isObject, JsonObject, preview, shorten, type Reply } from '@reeve/contracts';
 import { z } from 'zod';
 import { PeerError } from './peer-error';
 
@@ -23,6 +23,7 @@ export const Standing = z.object({
   text: z.string(),
   data: z.unknown().optional(),
   confidence: Confidence.optional(),
+  variables: JsonObject.optional(),
   /** A person said so, since the agent's own reply was lost. */
   isVouched: z.boolean().optional(),
 });
@@ -54,10 +55,12 @@ function contentOf(pieces: { parts: Part[] }[], metadata: unknown): Omit<Standin
   const last = pieces
     .flatMap(({ parts }) => parts)
     .findLast(({ content }) => content?.$case === 'data');
+  const { confidence, variables } = isObject(metadata) ? metadata : {};
   return {
     text: texts.join('\n\n'),
     data: last && asStored('Its data', last.content?.value),
-    confidence: Confidence.safeParse(isObject(metadata) && metadata.confidence).data,
+    confidence: Confidence.safeParse(confidence).data,
+    variables: JsonObject.safeParse(asStored('Its variables', variables)).data,
   };
 }
 
@@ -90,10 +93,10 @@ function outputOf({ text, data }: Standing, hasSchema: boolean): unknown {
 }
 
 export function replyOf(standing: Standing, ref: string, hasSchema: boolean): Reply {
-  const { taskId, state, text, confidence = 'medium' } = standing;
+  const { taskId, state, text, variables, confidence = 'medium' } = standing;
   const evidenceRefs = [ref];
   if (state === 'completed') {
-    return { output: outputOf(standing, hasSchema), evidenceRefs, confidence };
+    return { output: outputOf(standing, hasSchema), evidenceRefs, confidence, variables };
   }
 
   const why = text === '' ? '.' : `: ${shorten(text, REASON_CHARACTERS)}`;

@@ -1,12 +1,12 @@
 import {
   describeIssues,
+  JsonObject,
   LIMITS,
   messageOf,
   Reply,
   ResultStatus,
   shorten,
   Signal,
-  type JsonObject,
   type Turn,
 } from '@reeve/contracts';
 import { contextToolsOf, schemaOf, serverOf } from '@reeve/engine';
@@ -32,7 +32,7 @@ import { TurnProtocol } from './turn';
 
 const LONGEST_TOOL_NAME = 256;
 
-/** A model may not speak for the runtime, so it sets no usage, variables or timeout. */
+/** A model may not speak for the runtime, so it sets no usage or timeout. */
 const Report = z.object({
   ...Reply.pick({ output: true, confidence: true }).shape,
   status: ResultStatus.exclude(['timed_out']).optional(),
@@ -42,6 +42,10 @@ const Report = z.object({
     .array(z.string())
     .nullish()
     .transform((errors) => errors ?? []),
+});
+
+const DelegatedReport = Report.extend({
+  variables: JsonObject.nullish().transform((variables) => variables ?? undefined),
 });
 
 /** A model calls tools until it reports. */
@@ -82,7 +86,7 @@ export class ToolLoop implements Listener {
       input: { type: 'object', ...input },
     }));
     const protocol = protocolOf(this.#schema !== undefined);
-    const report = reportToolOf(this.#schema);
+    const report = reportToolOf(this.#schema, this.session.assignment.isDelegated);
     return {
       system: `${prompt}\n\n${this.#turn?.instructions(protocol) ?? protocol}`,
       tools: [
@@ -119,8 +123,9 @@ export class ToolLoop implements Listener {
 
   /** The report, or what is wrong with its form. Its content is for the gate to judge. */
   #reportIn(call: ModelCall): Reply | string {
+    const form = this.session.assignment.isDelegated ? DelegatedReport : Report;
     try {
-      const { data, error } = Report.safeParse(argumentsOf(call));
+      const { data, error } = form.safeParse(argumentsOf(call));
       if (!data) return `The arguments of ${REPORT_TOOL} are not valid: ${describeIssues(error)}.`;
       return !this.#schema && typeof data.output === 'string'
         ? { ...data, output: { text: data.output } }

@@ -114,7 +114,12 @@ export function recapOf(exchanges: Exchange[]): string[] {
   );
 }
 
-export function reportToolOf(output: JsonObject | undefined): ToolDescription {
+const VARIABLES = {
+  type: 'object',
+  description: 'Values that the supervisor may need later, by name. Leave it out if there are none.',
+};
+
+export function reportToolOf(output: JsonObject | undefined, takesVariables = false): ToolDescription {
   const texts = { type: 'array', items: { type: 'string' } };
   return {
     name: REPORT_TOOL,
@@ -129,6 +134,7 @@ export function reportToolOf(output: JsonObject | undefined): ToolDescription {
         evidenceRefs: texts,
         confidence: { type: 'string', enum: Confidence.options },
         errors: texts,
+        ...(takesVariables && { variables: VARIABLES }),
       },
     },
   };

@@ -4,9 +4,11 @@ import { ContentTypeNotSupportedError } from '@a2a-js/sdk/errors';
 import {
   Answer,
   fingerprint,
+  isObject,
   RequestError,
   RunId,
   type GoalRequest,
+  type JsonObject,
   type Question,
 } from '@reeve/contracts';
 import type { Caller } from '../http/api-tokens';
@@ -34,7 +36,15 @@ export function idOf({ messageId }: Message, { name }: Caller): string {
   return `a2a-${fingerprint([name, messageId])}`;
 }
 
-export function goalIn(message: Message, caller: Caller): GoalRequest {
+/** Variables join the input under the name that a delegated role has for them. */
+function inputOf(data: unknown[], variables: unknown): unknown {
+  const input = data.length > 1 ? data : data[0];
+  if (!isObject(variables)) return input;
+  if (input === undefined || isObject(input)) return { ...input, variables };
+  throw new RequestError('invalid', 'With variables, send at most one data part, as an object.');
+}
+
+export function goalIn(message: Message, metadata: JsonObject | undefined, caller: Caller): GoalRequest {
   const { text, data } = contentOf(message);
   if (text === '') {
     throw new RequestError('invalid', 'The message has no text. Give the goal in a text part.');
@@ -44,7 +54,7 @@ export function goalIn(message: Message, caller: Caller): GoalRequest {
   return {
     id,
     goal: text,
-    input: data.length > 1 ? data : data[0],
+    input: inputOf(data, metadata?.variables),
     thread: message.contextId ? checked('The contextId', RunId, message.contextId) : id,
     caller: caller.name,
   };

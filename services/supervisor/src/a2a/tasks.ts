@@ -8,7 +8,7 @@ import {
   type Task,
   type TaskStatus,
 } from '@a2a-js/sdk';
-import { fingerprint, type Outcome, type Question, type RunStatus } from '@reeve/contracts';
+import { fingerprint, isFinal, type Outcome, type Question, type RunStatus } from '@reeve/contracts';
 
 const STATES: Record<RunStatus, TaskState> = {
   queued: TaskState.TASK_STATE_SUBMITTED,
@@ -87,14 +87,16 @@ function artifactsOf({ answer, output }: Outcome): Artifact[] {
 }
 
 export function taskOf(outcome: Outcome): Task {
-  const { runId, traceId, stopReason } = outcome;
+  const { runId, traceId, stopReason, status } = outcome;
+  // Not before the end, or each event of a stream would carry them.
+  const variables = isFinal(status) ? outcome.variables : undefined;
   return {
     id: runId,
     contextId: contextIdOf(outcome),
     status: statusOf(outcome),
     artifacts: artifactsOf(outcome),
     history: [],
-    metadata: { traceId, stopReason },
+    metadata: { traceId, stopReason, variables },
   };
 }
 

@@ -113,12 +113,12 @@ export class TeamAgent implements A2ARequestHandler {
   }
 
   /** Gives the run that the message starts or answers. */
-  async #take({ message, configuration }: SendMessageRequest): Promise<string> {
+  async #take({ message, configuration, metadata }: SendMessageRequest): Promise<string> {
     if (!message?.messageId) throw new RequestMalformedError('Send a message with a messageId.');
     if (configuration?.taskPushNotificationConfig) return refusePush();
 
     const { client, caller, traceparent } = this.call;
-    if (!message.taskId) return client.submit(goalIn(message, caller), { traceparent });
+    if (!message.taskId) return client.submit(goalIn(message, metadata, caller), { traceparent });
     await this.#answer(message);
     return message.taskId;
   }
