@@ -126,15 +126,20 @@ describe('a reply', () => {
     ['criteria', { parts: [{ data: { amount: 700 } }] }],
     ['low_confidence', { parts: [{ data: { amount: 7 } }], metadata: { confidence: 'low' } }],
     ['failed', { state: 'FAILED', text: 'Out of paper.' }],
-  ])('is rejected as %s, and once a person approves, a new task is told why', async (code, first) => {
-    const question = await askTwice(code, first);
-    const { tasks: [task] } = await team.answer(question, 'approve');
+  ])(
+    'is rejected as %s, and once a person approves, a new task is told why',
+    async (code, first) => {
+      const question = await askTwice(code, first);
+      const {
+        tasks: [task],
+      } = await team.answer(question, 'approve');
 
-    expect(task).toMatchObject({ output: { amount: 8 }, rejections: [{ code }] });
-    const [one, two] = agents.startedFor(code).map(({ message }) => message);
-    expect(two.messageId).not.toBe(one.messageId);
-    expect(two.parts[0].text).toContain(task.rejections[0].message);
-  });
+      expect(task).toMatchObject({ output: { amount: 8 }, rejections: [{ code }] });
+      const [one, two] = agents.startedFor(code).map(({ message }) => message);
+      expect(two.messageId).not.toBe(one.messageId);
+      expect(two.parts[0].text).toContain(task.rejections[0].message);
+    },
+  );
 
   test.each([
     ['REJECTED', 'refused', 'failed'],
@@ -176,11 +181,13 @@ describe('a second send for the same work', () => {
     const replies = [misfit, { parts: [{ data: { amount: 8 } }] }];
     agents.scripts.kept = () => replies.shift();
     agents.hazards.kept = ({ body }, response) =>
-      body.method === 'SendMessage' && agents.sendsOf('kept').length === 2 && response.sendStatus(403);
-    const tasks = [{ id: 'ask', role: 'peer', objective: 'kept', output: 'quote', attempts: 3 }];
-    const { questions } = await team.run({ tasks });
+      body?.message && agents.sendsOf('kept').length === 2 && response.sendStatus(403);
+    const { questions } = await team.client.follow(
+      await submit('kept', { role: 'quoter', attempts: 3 }),
+    );
 
     expect(await team.answer(questions[0], 'approve')).toMatchObject({ output: { amount: 8 } });
+    expect(agents.sendsOf('kept')).toHaveLength(3);
   });
 
   test('asks nobody if the agent only reads, even when a reply is lost', async () => {

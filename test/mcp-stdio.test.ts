@@ -117,11 +117,14 @@ describe('a call', () => {
     expect((await call('desk.book', { room: `${'a'.repeat(60)}b` })).status).toBe('succeeded');
   });
 
-  test.each(['desk', 'silent'])('of a tool that %s lacks says so, until it is added', async (name) => {
-    expect((await call(`${name}.grown`)).task.reason).toMatch(/has no tool ".*grown". Did you/);
-    await call(`${name}.grow`);
-    expect((await call(`${name}.grown`)).task.output).toEqual({ text: 'New' });
-  });
+  test.each(['desk', 'silent'])(
+    'of a tool that %s lacks says so, until it is added',
+    async (name) => {
+      expect((await call(`${name}.grown`)).task.reason).toMatch(/has no tool ".*grown". Did you/);
+      await call(`${name}.grow`);
+      expect((await call(`${name}.grown`)).task.output).toEqual({ text: 'New' });
+    },
+  );
 });
 
 test("a server runs in the team's folder, and sees only what is named", async () => {

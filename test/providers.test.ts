@@ -320,7 +320,10 @@ describe('turns that are not what they should be', () => {
 
   test('a 400 for a reply that ran out of tokens is a turn that was cut off, and is charged', async () => {
     server.script = () =>
-      failing(400, 'Could not finish the message because max_tokens or model output limit was reached.');
+      failing(
+        400,
+        'Could not finish the message because max_tokens or model output limit was reached.',
+      );
 
     const task = await work('writer');
 

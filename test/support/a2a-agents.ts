@@ -53,7 +53,13 @@ export async function startAgents() {
     const message = params?.message;
     const name = nameOf(message) ?? agents.started.find(({ id }) => id === params?.id)?.name;
     const { headers, body } = request;
-    agents.requests.push({ name, message, metadata: params?.metadata, method: body?.method, headers });
+    agents.requests.push({
+      name,
+      message,
+      metadata: params?.metadata,
+      method: body?.method,
+      headers,
+    });
     if (!(await agents.hazards[name]?.(request, response))) next();
   });
 

@@ -93,7 +93,11 @@ async function replyOf(session: Session, calls: Calls, models: Models): Promise<
   if (assignment.workspace) await session.workspace();
   return handler(assignment, {
     call: call as HandlerContext['call'],
-    tools: calls.toolbox.granted.map(({ name, description, input }) => ({ name, description, input })),
+    tools: calls.toolbox.granted.map(({ name, description, input }) => ({
+      name,
+      description,
+      input,
+    })),
     get workspace() {
       return session.files.handOut();
     },

@@ -1,4 +1,9 @@
-import { Controller, Inject, type OnApplicationShutdown, type OnModuleDestroy } from '@nestjs/common';
+import {
+  Controller,
+  Inject,
+  type OnApplicationShutdown,
+  type OnModuleDestroy,
+} from '@nestjs/common';
 import type { Delivery, Settlement } from '@reeve/bus';
 import type { Assignment } from '@reeve/contracts';
 import { Worker } from '@reeve/runtime';

@@ -165,7 +165,12 @@ export class Exchange {
         throw new AttemptFailure(`${this.#describe(error)} ${NOT_AGAIN}`, 'hopeless');
       }
       // It was turned away, or the attempt ended in a pause between tries.
-      await session.record({ type: 'tool_error', ...keyed, error: messageOf(error), turnedAway: true });
+      await session.record({
+        type: 'tool_error',
+        ...keyed,
+        error: messageOf(error),
+        turnedAway: true,
+      });
       throw error;
     }
 

@@ -1,5 +1,11 @@
 import type { AgentCard } from '@a2a-js/sdk';
-import { FINISH, isObject, type Assignment, type JsonObject, type SignalKind } from '@reeve/contracts';
+import {
+  FINISH,
+  isObject,
+  type Assignment,
+  type JsonObject,
+  type SignalKind,
+} from '@reeve/contracts';
 import { routePrompt } from '../coordinator/prompts';
 import { historyOf, list } from '../model/prompts';
 import { materialOf, partOf } from '../model/turn-prompts';

@@ -1,6 +1,14 @@
 // What a remote agent has said, and what that means as a role's reply.
 import { TaskState, type Message, type Part, type Task } from '@a2a-js/sdk';
-import { asStored, Confidence, isObject, JsonObject, preview, shorten, type Reply } from '@reeve/contracts';
+import {
+  asStored,
+  Confidence,
+  isObject,
+  JsonObject,
+  preview,
+  shorten,
+  type Reply,
+} from '@reeve/contracts';
 import { z } from 'zod';
 import { PeerError } from './peer-error';
 

@@ -73,7 +73,11 @@ export const WORKSPACE_TOOLS: Family<Extract<BuiltInName, `workspace.${string}`>
 
   'workspace.search': {
     async run(args, session, { signal }) {
-      const found = matchesIn(await ConfinedFiles.grantedTo(session, 'workspace.search'), args, signal);
+      const found = matchesIn(
+        await ConfinedFiles.grantedTo(session, 'workspace.search'),
+        args,
+        signal,
+      );
       const [matches, truncated] = await firstOf(found, LIMITS.searchMatches);
       return { matches, truncated };
     },

@@ -1,4 +1,10 @@
-import { Client, InsufficientScopeError, ProtocolError, SdkHttpError, type Transport } from '@modelcontextprotocol/client';
+import {
+  Client,
+  InsufficientScopeError,
+  ProtocolError,
+  SdkHttpError,
+  type Transport,
+} from '@modelcontextprotocol/client';
 import {
   formatBytes,
   LIMITS,
@@ -132,7 +138,9 @@ export class Connection implements Link {
 
   #failureOf(error: unknown): Error {
     if (error instanceof InsufficientScopeError) {
-      return new Error(`refused the request: ${error.message}. Check the token in its "headersEnv"`);
+      return new Error(
+        `refused the request: ${error.message}. Check the token in its "headersEnv"`,
+      );
     }
     if (error instanceof ProtocolError && error.code !== STREAM_ENDED) {
       return new Error(`answered with an error: ${error.message}`);

@@ -116,10 +116,14 @@ export function recapOf(exchanges: Exchange[]): string[] {
 
 const VARIABLES = {
   type: 'object',
-  description: 'Values that the supervisor may need later, by name. Leave it out if there are none.',
+  description:
+    'Values that the supervisor may need later, by name. Leave it out if there are none.',
 };
 
-export function reportToolOf(output: JsonObject | undefined, takesVariables = false): ToolDescription {
+export function reportToolOf(
+  output: JsonObject | undefined,
+  takesVariables = false,
+): ToolDescription {
   const texts = { type: 'array', items: { type: 'string' } };
   return {
     name: REPORT_TOOL,

@@ -44,7 +44,11 @@ function inputOf(data: unknown[], variables: unknown): unknown {
   throw new RequestError('invalid', 'With variables, send at most one data part, as an object.');
 }
 
-export function goalIn(message: Message, metadata: JsonObject | undefined, caller: Caller): GoalRequest {
+export function goalIn(
+  message: Message,
+  metadata: JsonObject | undefined,
+  caller: Caller,
+): GoalRequest {
   const { text, data } = contentOf(message);
   if (text === '') {
     throw new RequestError('invalid', 'The message has no text. Give the goal in a text part.');

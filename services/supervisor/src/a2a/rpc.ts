@@ -76,7 +76,8 @@ export async function serveRpc(
   }
   const { data: body } = Envelope.safeParse(sent);
   if (!body) {
-    const message = 'Send one JSON-RPC 2.0 request: an object with "jsonrpc", "method" and a text or whole number as "id".';
+    const message =
+      'Send one JSON-RPC 2.0 request: an object with "jsonrpc", "method" and a text or whole number as "id".';
     return sendJson(
       response,
       errorReply(null, { code: A2A_ERROR_CODE.INVALID_REQUEST, message }),

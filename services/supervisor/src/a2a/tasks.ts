@@ -8,7 +8,13 @@ import {
   type Task,
   type TaskStatus,
 } from '@a2a-js/sdk';
-import { fingerprint, isFinal, type Outcome, type Question, type RunStatus } from '@reeve/contracts';
+import {
+  fingerprint,
+  isFinal,
+  type Outcome,
+  type Question,
+  type RunStatus,
+} from '@reeve/contracts';
 
 const STATES: Record<RunStatus, TaskState> = {
   queued: TaskState.TASK_STATE_SUBMITTED,
