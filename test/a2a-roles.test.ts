@@ -395,8 +395,7 @@ describe('a peer in trouble', () => {
     agents.cardChanges = { supportedInterfaces: [{ url: gone.url, protocolBinding: 'JSONRPC' }] };
     const task = await ask('down', undefined, { role: 'quoter' });
 
-    expect(task).toMatchObject({ state: 'failed', attempts: 2 });
-    expect(task.writes).toBeUndefined();
+    expect(task).toMatchObject({ state: 'failed', attempts: 2, writes: [{ state: 'failed' }] });
     expect(task.reason).toContain('cannot be reached (ECONNREFUSED)');
 
     agents.cardChanges = {};

@@ -26,8 +26,15 @@ export const Write = ToolCall.extend({
   state: z.enum(['unknown', 'done', 'failed']),
   value: z.unknown().optional(),
   error: z.string().optional(),
+  /** Its last try is known to have done nothing. */
+  turnedAway: z.boolean().optional(),
 });
 export type Write = z.infer<typeof Write>;
+
+/** The tools of those writes that a later call could repeat. */
+export function toolsOfWrites(writes: Iterable<Write>): string[] {
+  return [...writes].filter(({ turnedAway }) => !turnedAway).map(({ tool }) => tool);
+}
 
 /** What a person decided about one call. `subject` binds it to the exact tool and arguments. */
 export const Ruling = z.object({

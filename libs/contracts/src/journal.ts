@@ -52,7 +52,7 @@ export const JournalRecord = z.discriminatedUnion('type', [
   Ended.extend({
     type: z.literal('tool_error'),
     error: z.string(),
-    /** It is known to have done nothing, so it is no write that anything could repeat. */
+    /** The call is known to have done nothing. */
     turnedAway: z.boolean().optional(),
   }),
   z.object({ type: z.literal('suspension'), dispatch: z.int(), need: Need }),

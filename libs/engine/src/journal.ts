@@ -134,17 +134,13 @@ export class Journal {
       });
     }
     if (key === undefined) return this.#count(tool);
-    if (record.type === 'tool_error' && record.turnedAway) {
-      this.writes.delete(key);
-      return;
-    }
 
     const write = { key, tool, args, tries: this.writes.get(key)?.tries ?? 1 };
     this.writes.set(
       key,
       record.type === 'receipt'
         ? { ...write, state: 'done', value: record.value }
-        : { ...write, state: 'failed', error: record.error },
+        : { ...write, state: 'failed', error: record.error, turnedAway: record.turnedAway },
     );
   }
 

@@ -1,4 +1,10 @@
-import { fingerprint, type Ruling, type ToolCall, type Write } from '@reeve/contracts';
+import {
+  fingerprint,
+  toolsOfWrites,
+  type Ruling,
+  type ToolCall,
+  type Write,
+} from '@reeve/contracts';
 import type { CallEnding } from '@reeve/engine';
 import type { Session } from './session';
 
@@ -19,7 +25,7 @@ export class Ledger {
     const { journal, assignment } = session;
     const { writes, callsMade, mayRepeat = [] } = assignment.handover;
     this.#handedOn = new Map(writes.map((write) => [write.key, write]));
-    this.#toolsHandedOn = new Set([...writes.map(({ tool }) => tool), ...mayRepeat]);
+    this.#toolsHandedOn = new Set([...toolsOfWrites(writes), ...mayRepeat]);
     this.#unrepeated = new Map(journal.writes);
     this.#receipts = journal.receipts.length;
     this.callsMade = new Map(callsMade);
@@ -83,10 +89,7 @@ export class Ledger {
 
   /** Whether a new write may be an earlier one again, in other words. */
   #mayRepeat(tool: string): boolean {
-    return (
-      this.#toolsHandedOn.has(tool) ||
-      [...this.#unrepeated.values()].some((write) => write.tool === tool)
-    );
+    return this.#toolsHandedOn.has(tool) || toolsOfWrites(this.#unrepeated.values()).includes(tool);
   }
 
   /** What a person said of a write that left no receipt. */

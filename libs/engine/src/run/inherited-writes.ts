@@ -1,4 +1,4 @@
-import type { Inheritance, Write } from '@reeve/contracts';
+import { toolsOfWrites, type Inheritance, type Write } from '@reeve/contracts';
 
 function addTo(groups: Map<string, Set<string>>, key: string, member: string): void {
   groups.set(key, (groups.get(key) ?? new Set<string>()).add(member));
@@ -17,7 +17,7 @@ export class InheritedWrites {
     for (const [taskId, made] of writes) {
       this.noteReuse(taskId, false);
       for (const { index } of taskId.matchAll(/\[/g)) {
-        for (const { tool } of made) addTo(this.#ofItems, taskId.slice(0, index), tool);
+        for (const tool of toolsOfWrites(made)) addTo(this.#ofItems, taskId.slice(0, index), tool);
       }
     }
   }
@@ -32,7 +32,7 @@ export class InheritedWrites {
 
   /** A rejection or a rework takes a reuse back. */
   noteReuse(taskId: string, isReused: boolean): void {
-    for (const { tool } of this.byTask.get(taskId) ?? []) {
+    for (const tool of toolsOfWrites(this.byTask.get(taskId) ?? [])) {
       if (isReused) this.#unreused.get(tool)?.delete(taskId);
       else addTo(this.#unreused, tool, taskId);
     }

@@ -1,4 +1,5 @@
 // Work that comes again under another id has no writes to take over, so using these tools asks first.
+import { toolsOfWrites } from '@reeve/contracts';
 import type { Run, Task } from './state';
 
 export function toolsThatMayRepeat(run: Run, task: Task): string[] {
@@ -23,7 +24,7 @@ export function carriedToItems({ inherited }: Run, parent: Task): string[] {
 /** The tools that these tasks, their steps and their items have written with. */
 export function toolsWrittenBy(tasks: Iterable<Task>): string[] {
   const tools = [...tasks].flatMap((task) => [
-    ...[...task.writes.values()].map(({ tool }) => tool),
+    ...toolsOfWrites(task.writes.values()),
     ...toolsWrittenWithin(task),
   ]);
   return [...new Set(tools)];

@@ -138,7 +138,7 @@ export class Exchange {
     const keyed = { ...call, key: messageId };
 
     const earlier = this.#ledger.writeOf(messageId);
-    if (earlier && isWrite) {
+    if (earlier && !earlier.turnedAway && isWrite) {
       const vouched = vouchedIn(earlier) ?? this.#settleDoubt(earlier);
       if (vouched) return this.#recordReceipt({ ...keyed, reused: true }, vouched);
     } else {
