@@ -107,6 +107,17 @@ describe.concurrent('plan', () => {
     expect(run.outcome.answer).toContain('finder did: Do find (mended)');
   });
 
+  test('a flood does not reach the reviewer, who can page through it', async () => {
+    const { outcome, requests } = await team.lead(plan({ review: 'critic' }), [
+      planning(step('find', 'finder', { objective: 'dump it whole' })),
+      calling(toolCall('read_output', { task: 'find', offset: 1_000_000 })),
+      reporting({ approved: true }, ['goal']),
+    ]);
+    expect(promptOf(requests[1]).length).toBeLessThan(10_000);
+    expect(requests[2].replies[0].value.content).toMatch(/^NEEDLE/);
+    expect(outcome.status).toBe('succeeded');
+  });
+
   test('work that is still rejected after its rework is no success', async () => {
     const { outcome } = await team.lead(plan({ review: 'critic' }), [
       planning(find),
