@@ -103,15 +103,22 @@ export class Driver {
     return 'done';
   }
 
+  /** The first reports that fit one append. One always does. */
+  #nextBatch(): LaterInput[] {
+    const batch: LaterInput[] = [];
+    let total = 0;
+    for (const { report, bytes } of this.#reports) {
+      total += bytes;
+      if (total > BYTES_PER_APPEND && batch.length > 0) break;
+      batch.push(report);
+    }
+    return batch;
+  }
+
   /** Whether there was anything to tell the engine. */
   async #submitNews(): Promise<boolean> {
-    let bytes = 0;
-    const overflow = this.#reports.findIndex(
-      (reported) => (bytes += reported.bytes) > BYTES_PER_APPEND,
-    );
-    const batch = this.#reports.slice(0, overflow < 0 ? undefined : Math.max(overflow, 1));
-
-    const inputs: LaterInput[] = batch.map(({ report }) => report);
+    const batch = this.#nextBatch();
+    const inputs = [...batch];
     const isDue = this.context.bus.clock.now() >= (nextDeadline(this.#log.run) ?? Infinity);
     if (isDue) inputs.push({ type: 'deadline' });
     if (inputs.length === 0) return false;
