@@ -19,11 +19,23 @@ export const API_ERROR = {
   wrongLastSequence: 10071,
 } as const;
 
-/** No leader yet; a stream or consumer offline; another conditional append in flight; too many requests. */
-const PASSING_ERRORS = [10008, 10118, 10119, 10164, 10167];
+const PASSING_ERRORS = [
+  10008, // No leader yet
+  10063, // A replica is out of step
+  10118, // The stream is offline
+  10119, // The consumer is offline
+  10158, // A message with the same id is in flight
+  10164, // Another conditional append is in flight
+  10167, // Too many requests
+];
 
-/** The account's limit; the server's; a stream's own, or the disk's. */
-const FULL_ERRORS = [10002, 10023, 10077];
+/** The account's limit, and the server's. */
+const FULL_ERRORS = [10002, 10023];
+
+/** Stands for every failure of a stream's store. Only its description tells them apart. */
+const STORE_ERROR = 10077;
+const STORE_IS_FULL = /maximum|space|quota/;
+const STORE_IS_CLOSING = /closed/;
 
 export interface ApiError {
   err_code: number;
@@ -62,11 +74,13 @@ export class JetStreamApi {
   /** A service waits for room, since what it holds may be the only record of a write. */
   async send<T>(request: Request): Promise<ApiReply<T>> {
     let reply = await this.#untilAnswered<T>(request);
-    if (!isForWantOfRoom(reply) || this.patienceMs < Infinity) return reply;
+    if (!isForWantOfRoom(reply.error) || this.patienceMs < Infinity) return reply;
 
     this.#waitingForRoom += 1;
     try {
-      while (isForWantOfRoom(reply)) {
+      while (isForWantOfRoom(reply.error)) {
+        // The leader's store may have refused a record that the other replicas kept.
+        request.onDoubt?.();
         await sleep(FULL_PAUSE_MS);
         reply = await this.#untilAnswered<T>(request);
       }
@@ -81,7 +95,7 @@ export class JetStreamApi {
     for (;;) {
       const heard = await this.requests.send(request.subject, request.packet);
       const reply = typeof heard === 'object' ? heard.json<ApiReply<T>>() : undefined;
-      if (reply && !PASSING_ERRORS.includes(reply.error?.err_code ?? 0)) return reply;
+      if (reply && !isPassing(reply.error)) return reply;
 
       request.onDoubt?.();
       const waitedMs = Date.now() - startedAt;
@@ -101,12 +115,19 @@ export class JetStreamApi {
   }
 }
 
-function isForWantOfRoom({ error }: { error?: ApiError }): boolean {
+function isPassing(error: ApiError | undefined): boolean {
+  if (error?.err_code === STORE_ERROR) return STORE_IS_CLOSING.test(error.description);
+  return error !== undefined && PASSING_ERRORS.includes(error.err_code);
+}
+
+function isForWantOfRoom(error: ApiError | undefined): boolean {
+  if (error?.err_code === STORE_ERROR) return STORE_IS_FULL.test(error.description);
   return error !== undefined && FULL_ERRORS.includes(error.err_code);
 }
 
-export function failureOf(stream: string, { err_code, description }: ApiError): RequestError {
-  if (FULL_ERRORS.includes(err_code)) {
+export function failureOf(stream: string, error: ApiError): RequestError {
+  const { err_code, description } = error;
+  if (isForWantOfRoom(error)) {
     return new BusFullError(
       `The bus is full, and did not store this (${stream}: ${description}). Give NATS more storage, or remove ended runs with "reeve purge", then try again.`,
     );
