@@ -6,7 +6,7 @@ import { LEASE_MS } from '../libs/bus/src/jetstream/streams';
 import { Host } from './simulator/host';
 import { MemoryServer } from './simulator/memory-server';
 import { CALM, MemoryWire } from './simulator/memory-wire';
-import { startNats } from './support/nats';
+import { startNats, startNatsProcess } from './support/nats';
 
 async function inMemory() {
   const server = new MemoryServer(systemClock);
@@ -251,4 +251,16 @@ describe.concurrent.for([
       expect(holder.taken.map(textOf)).toEqual(['one']);
     });
   });
+});
+
+test('a wire still knows what it may replicate while it reconnects', async ({ onTestFinished }) => {
+  const nats = await startNatsProcess('', '2.11');
+  onTestFinished(nats.stop);
+  const options = { team: 'test', principal: 'supervisor', patienceMs: 30_000, replicas: 3 };
+  const wire = await JetStreamWire.connect({ url: nats.url }, options);
+  onTestFinished(() => wire.close());
+
+  await nats.stop();
+  await eventually(() => expect(wire.connection.info).toBeUndefined());
+  expect(wire.replicas()).toBe(3);
 });

@@ -42,6 +42,8 @@ interface StoredReply {
 
 export class JetStreamWire implements Wire {
   readonly maxBodyBytes: number;
+  readonly serverVersion: string;
+  readonly #isClustered: boolean;
   readonly #mailbox: Mailbox;
   readonly #requests: Requests;
   readonly #api: JetStreamApi;
@@ -60,7 +62,11 @@ export class JetStreamWire implements Wire {
     this.#mailbox = new Mailbox(connection);
     this.#requests = new Requests(this.#mailbox, inboxOf(options.team, options.principal));
     this.#api = new JetStreamApi(this.#requests, options.patienceMs);
-    this.maxBodyBytes = Math.floor((connection.info?.max_payload ?? 0) * USABLE_SHARE_OF_PAYLOAD);
+    // Read now, since the library forgets it for as long as it reconnects.
+    const { max_payload = 0, version = '0.0', cluster } = connection.info ?? {};
+    this.maxBodyBytes = Math.floor(max_payload * USABLE_SHARE_OF_PAYLOAD);
+    this.serverVersion = version;
+    this.#isClustered = Boolean(cluster);
     void this.#trackStatus();
     void connection.closed().then(() => this.#requests.close());
   }
@@ -218,14 +224,9 @@ export class JetStreamWire implements Wire {
     return { seq, storedAt: Date.parse(time), data: Buffer.from(data, 'base64'), headers };
   }
 
-  get serverVersion(): string {
-    return this.connection.info?.version ?? '0.0';
-  }
-
   /** Of new streams. Throws if this server cannot replicate them safely. */
   replicas(): number {
-    const cluster = this.connection.info?.cluster;
-    const replicas = this.options.replicas ?? (cluster ? CLUSTER_REPLICAS : 1);
+    const replicas = this.options.replicas ?? (this.#isClustered ? CLUSTER_REPLICAS : 1);
     requireSafeReplication(this.serverVersion, replicas);
     return replicas;
   }
