@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { describe, expect, test } from 'vitest';
 import { eventually, stageFor } from './scenarios/stage';
-import { startNatsProcess } from './support/nats';
+import { freePorts, startNatsProcess } from './support/nats';
 
 const TEAM = {
   tools: { pay: { approval: { amount: { minimum: 100 } } } },
@@ -210,6 +210,22 @@ describe.concurrent('operating', () => {
     const manager = await eventually(() => team.connection.jetstreamManager());
     await manager.streams.delete('reeve_test_work_clerk');
     expect(await (await readiness()).text()).toContain('A queue is gone');
+  });
+
+  test('a supervisor that cannot finish starting is alive, and says why', async (context) => {
+    const team = await stageFor(context, { team: TEAM, module: MODULE, start: false });
+    const { streams } = await team.connection.jetstreamManager();
+    const name = 'reeve_test_versions';
+    await streams.add({ name, subjects: ['reeve.test.versions.>'], max_bytes: 1, discard: 'new' });
+
+    const [port] = await freePorts(1);
+    const starting = team.startSupervisor({ args: ['--port', String(port)] });
+    const probe = (path) => fetch(`http://127.0.0.1:${port}/${path}`);
+    await eventually(async () => expect(await (await probe('readyz')).text()).toContain('is full'));
+    expect((await probe('healthz')).status).toBe(200);
+
+    await streams.update(name, { max_bytes: -1 });
+    await starting;
   });
 
   test('a full bus refuses new goals, and finishes the accepted ones once there is room', async (context) => {

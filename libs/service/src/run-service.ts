@@ -40,6 +40,8 @@ export interface ServiceDefinition {
   principal: Principal;
   module: DynamicModule;
   subscriptions(bus: Bus): Record<string, Subscription>;
+  /** Comes before the queues are served. It may wait for the bus, since the probes answer by then. */
+  prepare?(app: INestApplication): Promise<void>;
 }
 
 @Module({})
@@ -70,7 +72,7 @@ export async function runService(
   const bus = new Bus(wire, team, systemClock);
   const app = await createApp(bus, logger, service);
   try {
-    const started = start(app, options, logger);
+    const started = start(app, service, options, logger);
     await Promise.race([stopRequested, started.then(() => stopRequested)]);
     logger.info({}, 'Draining');
   } finally {
@@ -111,6 +113,7 @@ async function createApp(
 
 async function start(
   app: INestApplication<Server>,
+  service: ServiceDefinition,
   options: ServiceOptions,
   logger: Logger,
 ): Promise<void> {
@@ -124,6 +127,7 @@ async function start(
   const { port } = app.getHttpServer().address() as AddressInfo;
   logger.info({ host, port }, 'Listening');
 
+  await service.prepare?.(app);
   await app.startAllMicroservices();
   logger.info({ port, teamVersion: loaded.version }, 'Ready');
   // For a parent that started us with an IPC channel, as the local stack does.

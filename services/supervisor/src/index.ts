@@ -1,6 +1,7 @@
 import { runService, type ServiceOptions } from '@reeve/service';
 import { HttpModule } from './http/http.module';
 import { SLOTS } from './slots';
+import { Supervisor } from './supervisor';
 import { SupervisorModule } from './supervisor.module';
 
 /** Supervises the team until the process is told to stop. */
@@ -13,6 +14,7 @@ export function runSupervisor(options: ServiceOptions & { activate: boolean }): 
       ...SupervisorModule.with({ team, version, activate: options.activate }),
       imports: [HttpModule.with({ team, address: options.address, environment: process.env })],
     },
+    prepare: (app) => app.get(Supervisor).start(),
     subscriptions: (bus) => ({
       goals: { queue: bus.goals, slots: SLOTS.goals },
       wakes: { queue: bus.wakes, slots: SLOTS.wakes },

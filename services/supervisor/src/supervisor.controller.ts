@@ -1,6 +1,6 @@
 import type { Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { Controller, Inject, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
+import { Controller, Inject, type OnModuleDestroy } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
 import type { Delivery, Settlement } from '@reeve/bus';
 import type { Command, Notice, Timer, Wake } from '@reeve/contracts';
@@ -9,15 +9,11 @@ import { consoleUrlOf } from './notices';
 import { Supervisor } from './supervisor';
 
 @Controller()
-export class SupervisorController implements OnModuleInit, OnModuleDestroy {
+export class SupervisorController implements OnModuleDestroy {
   constructor(
     @Inject(Supervisor) private readonly supervisor: Supervisor,
     @Inject(HttpAdapterHost) private readonly http: HttpAdapterHost,
   ) {}
-
-  onModuleInit(): Promise<void> {
-    return this.supervisor.start();
-  }
 
   @OnQueue('goals')
   goal(delivery: Delivery<Uint8Array>): Promise<Settlement> {
