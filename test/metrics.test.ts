@@ -162,8 +162,14 @@ test("a supervisor tells a role's depth, also while the role has no worker", asy
   await team.startWorker('clerk');
   await untilDepth('running', 1);
   await untilDepth('queued', 0);
-  team.open('deep');
+
+  await team.killAll('clerk');
   await untilDepth('running', 0);
+  await untilDepth('queued', 1);
+
+  await team.startWorker('clerk');
+  team.open('deep');
+  await eventually(async () => expect(await team.backlog('work_clerk')).toBe(0));
 });
 
 test("a model's breaker is shown to open", async () => {

@@ -8,3 +8,8 @@ test('promtool accepts the alert rules', () => {
     /SUCCESS: [1-9]\d* rules/,
   );
 });
+
+test('a role is unserved while work is queued and no supervisor sees any running', () => {
+  const args = ['test', 'rules', 'test/system/alert-cases.yaml'];
+  expect(execFileSync(toolPath('promtool'), args, { encoding: 'utf8' })).toContain('SUCCESS');
+});

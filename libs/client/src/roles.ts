@@ -15,7 +15,10 @@ async function statusOf(bus: Bus, role: string): Promise<RoleStatus> {
     bus.rollCall.send(role, {});
     await sleep(bus.clock, ROLL_CALL_MS);
     const { queued = 0, running = 0 } = (await bus.work(role).depth()) ?? {};
-    return { role, replicas: workers.length, queued, running, workers };
+    // NATS counts what a worker left behind as held, until another worker has finished it.
+    const depth =
+      workers.length > 0 ? { queued, running } : { queued: queued + running, running: 0 };
+    return { role, replicas: workers.length, ...depth, workers };
   } finally {
     stopListening();
   }

@@ -1,15 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { breakerStatuses, Versions, type Bus } from '@reeve/bus';
-import type { BreakerStatus } from '@reeve/contracts';
+import { roleStatuses } from '@reeve/client';
+import type { BreakerStatus, RoleStatus } from '@reeve/contracts';
 import { Gauge } from 'prom-client';
 
 /** Well within Prometheus's own patience, so that the counters are served whatever the bus does. */
-const READ_TIMEOUT_MS = 2000;
-const NOT_YET_CREATED = { queued: 0, running: 0 };
+const READ_TIMEOUT_MS = 3000;
 
 interface Reading {
   goals: number;
-  roles: { role: string; queued: number; running: number }[];
+  roles: RoleStatus[];
   breakers: BreakerStatus[];
 }
 
@@ -74,12 +74,7 @@ export function registerGauges(bus: Bus): void {
 
 async function read(bus: Bus, versions: Versions): Promise<Reading> {
   const breakers = await breakerStatuses(bus, versions);
-  const goals = (await bus.goals.depth()) ?? NOT_YET_CREATED;
-  const roles = await Promise.all(
-    Object.keys(versions.active?.team.roles ?? {}).map(async (role) => ({
-      role,
-      ...((await bus.work(role).depth()) ?? NOT_YET_CREATED),
-    })),
-  );
-  return { goals: goals.queued, roles, breakers };
+  const goals = await bus.goals.depth();
+  const roles = await roleStatuses(bus, versions);
+  return { goals: goals?.queued ?? 0, roles, breakers };
 }

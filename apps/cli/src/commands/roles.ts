@@ -4,8 +4,8 @@ import type { CommonOptions } from '../options';
 import { dim, type Line, type Span, styled, table, wrapped } from '../terminal/line';
 import { print } from '../terminal/output';
 
-function remarkOn({ replicas, queued, running, workers }: RoleStatus): Span {
-  if (replicas === 0 && queued + running > 0) return styled('yellow', 'work waits for a worker');
+function remarkOn({ replicas, queued, workers }: RoleStatus): Span {
+  if (replicas === 0 && queued > 0) return styled('yellow', 'work waits for a worker');
 
   const versions = new Set(workers.map(({ teamVersion }) => teamVersion));
   return versions.size > 1 ? styled('yellow', `${versions.size} team versions`) : '';

@@ -36,9 +36,8 @@ function checkRole({ role, replicas, queued, running }: RoleStatus): Finding {
   }
 
   const start = `reeve worker --role ${role}`;
-  const waiting = queued + running;
-  return waiting > 0
-    ? failed(check, `No worker, and ${counted(waiting, 'assignment')} waiting. Start one: ${start}`)
+  return queued > 0
+    ? failed(check, `No worker, and ${counted(queued, 'assignment')} waiting. Start one: ${start}`)
     : warning(check, `No worker, and no work. Unless it scales from zero, start one: ${start}`);
 }
 
