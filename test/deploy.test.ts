@@ -192,6 +192,17 @@ describe('running it again', () => {
   });
 });
 
+it('gives the supervisor its public address, or says that notices will lack a link', async () => {
+  const team = { ...PLAIN, notify: { urlEnv: 'CHAT_HOOK' } };
+  expect((await workspace.deploy('compose', team, 'linked')).stdout).toContain('--public-url');
+
+  const args = ['--public-url', 'https://reeve.test/desk/'];
+  const { stdout } = await workspace.deploy('compose', team, 'linked', args);
+  expect(stdout).not.toContain('--public-url');
+  const [{ services }] = objectsIn(workspace.read('linked/docker-compose.yml'));
+  expect(services.supervisor.environment.REEVE_PUBLIC_URL).toBe('https://reeve.test/desk');
+});
+
 it('gives awkward names valid and distinct objects and passwords', async () => {
   const roleCount = Object.keys(AWKWARD_TEAM.roles).length;
   await deploy('k8s', AWKWARD_TEAM, 'awkward');
@@ -244,6 +255,7 @@ it.each([
   ['k8s', ['--nats-url', 'nats://bus.test'], {}, 'needs both --nats-url and --nats-monitor'],
   ['k8s', ['--namespace', 'My_Space'], {}, 'cannot name a namespace'],
   ['compose', ['--otlp-endpoint', 'jaeger:4318'], {}, '--otlp-endpoint is not a URL'],
+  ['compose', ['--public-url', 'https://me:hunter2@reeve.test'], {}, '--public-url is not a plain'],
   ['compose', ['--build'], {}, "--build needs Reeve's Dockerfile"],
   ['k8s', [], { owner: '${HOOK}', notify: { urlEnv: 'HOOK' } }, 'HOOK holds a secret'],
   ['k8s', [], { notify: { urlEnv: 'REEVE_API_TOKEN' } }, 'to its supervisor alone'],

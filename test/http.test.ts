@@ -434,7 +434,7 @@ test('a notice links to the console', async (context) => {
   const notifying = await stageFor(context, {
     team: { ...TEAM, notify: { urlEnv: 'CHAT' } },
     module,
-    env: { CHAT: receiver.url, REEVE_CONSOLE_URL: 'https://reeve.test/desk/' },
+    env: { CHAT: receiver.url, REEVE_PUBLIC_URL: 'https://reeve.test/desk/' },
   });
   await notifying.submit('linked', { input: { pay: true } });
   const url = 'https://reeve.test/desk/#/runs/linked';

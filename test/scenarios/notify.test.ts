@@ -23,7 +23,7 @@ async function notifying(context, { statusFor, events } = {}) {
   const { url, posts } = await receiverFor(context, statusFor);
   const team = await stageFor(context, {
     module,
-    env: { CHAT_WEBHOOK: url + SECRET_PATH },
+    env: { CHAT_WEBHOOK: url + SECRET_PATH, REEVE_PUBLIC_URL: 'https://reeve.test' },
     team: {
       owner: 'support-ops',
       tools: { pay: { approval: true } },

@@ -207,6 +207,7 @@ function addTarget(deploy: Command, name: string, description: string): Command 
     .requiredOption('--out <dir>', 'where to write')
     .option('--image <name>', "the team's image; default: reeve-TEAM:local")
     .option('--nats-url <urls>', 'use an existing NATS, and deploy none')
+    .option('--public-url <url>', "the supervisor's address, for links in notices")
     .option('--otlp-endpoint <url>', 'where to send traces, by OTLP over HTTP');
 }
 

@@ -22,6 +22,7 @@ export * from './outcome';
 export * from './patterns';
 export * from './personas';
 export * from './providers';
+export * from './public-url';
 export * from './result';
 export * from './roles';
 export * from './signals';

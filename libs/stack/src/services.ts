@@ -81,7 +81,6 @@ export class Services {
     const given = environment.REEVE_API_TOKEN ?? '';
     return {
       REEVE_API_TOKEN: given.includes(apiToken) ? given : `${given},local:${apiToken}`,
-      REEVE_CONSOLE_URL: environment.REEVE_CONSOLE_URL ?? 'http://127.0.0.1:0',
     };
   }
 

@@ -1,3 +1,4 @@
+import { parsePublicUrl } from '@reeve/contracts';
 import { runService, type ServiceOptions } from '@reeve/service';
 import { HttpModule } from './http/http.module';
 import { SLOTS } from './slots';
@@ -7,12 +8,13 @@ import { SupervisorModule } from './supervisor.module';
 /** Supervises the team until the process is told to stop. */
 export function runSupervisor(options: ServiceOptions & { activate: boolean }): Promise<void> {
   const { team, version } = options.loaded;
+  const publicUrl = parsePublicUrl('REEVE_PUBLIC_URL', process.env.REEVE_PUBLIC_URL);
   return runService(options, {
     name: 'supervisor',
     principal: 'supervisor',
     module: {
-      ...SupervisorModule.with({ team, version, activate: options.activate }),
-      imports: [HttpModule.with({ team, address: options.address, environment: process.env })],
+      ...SupervisorModule.with({ team, version, activate: options.activate }, publicUrl),
+      imports: [HttpModule.with({ team, address: options.address, environment: process.env, publicUrl })],
     },
     prepare: (app) => app.get(Supervisor).start(),
     subscriptions: (bus) => ({

@@ -47,11 +47,6 @@ export function failureNotice({ team, runId, owner, stopReason, reason = '' }: O
   };
 }
 
-/** As with `--port`, port 0 is whichever one this process was given. */
-export function consoleUrlOf(setting: string | undefined, ownPort: number): string | undefined {
-  return setting?.replace(/:0(?=\/|$)/, `:${ownPort}`).replace(/\/+$/, '') || undefined;
-}
-
 export function withLink(notice: Notice, consoleUrl: string | undefined): Notice {
   if (consoleUrl === undefined) return notice;
   const url = `${consoleUrl}/#/runs/${notice.runId}`;

@@ -5,14 +5,18 @@ import { HttpAdapterHost } from '@nestjs/core';
 import type { Delivery, Settlement } from '@reeve/bus';
 import type { Command, Notice, Timer, Wake } from '@reeve/contracts';
 import { OnQueue } from '@reeve/service';
-import { consoleUrlOf } from './notices';
 import { Supervisor } from './supervisor';
+
+export const PUBLIC_URL = Symbol('PublicUrl');
+
+const LOOPBACK = '127.0.0.1';
 
 @Controller()
 export class SupervisorController implements OnModuleDestroy {
   constructor(
     @Inject(Supervisor) private readonly supervisor: Supervisor,
     @Inject(HttpAdapterHost) private readonly http: HttpAdapterHost,
+    @Inject(PUBLIC_URL) private readonly publicUrl: string | null,
   ) {}
 
   @OnQueue('goals')
@@ -37,13 +41,18 @@ export class SupervisorController implements OnModuleDestroy {
 
   @OnQueue('notices')
   notice(delivery: Delivery<Notice>): Promise<Settlement> {
-    const server = this.http.httpAdapter.getHttpServer() as Server;
-    const { port } = server.address() as AddressInfo;
-    return this.supervisor.notice(delivery, consoleUrlOf(process.env.REEVE_CONSOLE_URL, port));
+    return this.supervisor.notice(delivery, this.publicUrl ?? this.#localUrl());
   }
 
   /** Runs before the transport closes, which then waits for what this hands back. */
   onModuleDestroy(): void {
     this.supervisor.drain();
+  }
+
+  /** Beyond loopback, the address that it listens on says little about how people reach it. */
+  #localUrl(): string | undefined {
+    const server = this.http.httpAdapter.getHttpServer() as Server;
+    const { address, port } = server.address() as AddressInfo;
+    return address === LOOPBACK ? `http://${address}:${port}` : undefined;
   }
 }

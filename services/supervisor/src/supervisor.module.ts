@@ -4,7 +4,7 @@ import type { Logger } from '@reeve/contracts';
 import { BUS, LOGGER } from '@reeve/service';
 import { registerGauges } from './gauges';
 import { Supervisor, type SupervisorSettings } from './supervisor';
-import { SupervisorController } from './supervisor.controller';
+import { PUBLIC_URL, SupervisorController } from './supervisor.controller';
 
 @Module({ controllers: [SupervisorController] })
 export class SupervisorModule {
@@ -12,12 +12,13 @@ export class SupervisorModule {
     registerGauges(bus);
   }
 
-  static with(settings: SupervisorSettings): DynamicModule {
+  static with(settings: SupervisorSettings, publicUrl?: string): DynamicModule {
     const supervisor = {
       provide: Supervisor,
       inject: [BUS, LOGGER],
       useFactory: (bus: Bus, logger: Logger) => new Supervisor(bus, logger, settings),
     };
-    return { module: SupervisorModule, providers: [supervisor] };
+    const address = { provide: PUBLIC_URL, useValue: publicUrl ?? null };
+    return { module: SupervisorModule, providers: [supervisor, address] };
   }
 }

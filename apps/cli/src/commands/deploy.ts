@@ -1,4 +1,5 @@
 import { userNameOf } from '@reeve/bus';
+import type { Team } from '@reeve/contracts';
 import { join, resolve } from 'node:path';
 import { composeOutput } from '../deploy/compose';
 import { missingSecrets, SECRETS_FILE, writeFolder } from '../deploy/folder';
@@ -23,12 +24,15 @@ interface Report {
   commands: string[];
 }
 
-function view(report: Report, { out, natsUrl }: TargetOptions): Line[] {
+function view(report: Report, team: Team, { out, natsUrl, publicUrl }: TargetOptions): Line[] {
   const secrets = join(out, SECRETS_FILE);
   const files = counted(report.files.length, 'file');
   const chores = report.missingSecrets.map((name) => `Add a line ${name}=VALUE to ${secrets}.`);
   if (natsUrl !== undefined) {
     chores.push(`Have the users in ${join(out, USERS_FILE)} added to NATS.`);
+  }
+  if (team.notify && !publicUrl) {
+    chores.push('Notices will have no link to the console. Give its address with --public-url.');
   }
 
   const user = userNameOf(report.team, 'client');
@@ -45,7 +49,8 @@ async function deploy<Options extends TargetOptions>(
   options: Options,
   outputOf: (plan: Plan, options: Options) => Output,
 ): Promise<void> {
-  const plan = await planOf(await loadLocalTeam(options), options, process.env);
+  const loaded = await loadLocalTeam(options);
+  const plan = await planOf(loaded, options, process.env);
   const output = outputOf(plan, options);
   writeFolder(options.out, target, output);
 
@@ -57,7 +62,7 @@ async function deploy<Options extends TargetOptions>(
     missingSecrets: missingSecrets(options.out, plan.keys),
     commands: output.commands,
   };
-  print(options, report, () => view(report, options));
+  print(options, report, () => view(report, loaded.team, options));
 }
 
 export function kubernetes(options: KubernetesOptions): Promise<void> {

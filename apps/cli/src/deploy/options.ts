@@ -5,6 +5,7 @@ export interface TargetOptions extends CommonOptions {
   out: string;
   image?: string;
   natsUrl?: string;
+  publicUrl?: string;
   otlpEndpoint?: string;
 }
 

@@ -6,6 +6,7 @@ import {
   commandOf,
   modelsOf,
   own,
+  parsePublicUrl,
   toMs,
   UsageError,
 } from '@reeve/contracts';
@@ -153,6 +154,7 @@ export async function planOf(
   const { natsUrl, otlpEndpoint } = options;
   for (const url of natsUrl?.split(',') ?? []) requireAddress('--nats-url', url, ['nats', 'tls']);
   if (otlpEndpoint !== undefined) requireAddress('--otlp-endpoint', otlpEndpoint);
+  const publicUrl = parsePublicUrl('--public-url', options.publicUrl);
 
   const { name, roles } = loaded.team;
   const roleKeys = Object.entries(roles).flatMap(([role, settings]) =>
@@ -172,6 +174,7 @@ export async function planOf(
       ...Object.fromEntries(variables.map((variable) => [variable, environment[variable] ?? ''])),
       REEVE_TEAM: `/team/${basename(loaded.file)}`,
       REEVE_HOME: '/tmp/reeve',
+      ...(publicUrl && { REEVE_PUBLIC_URL: publicUrl }),
     },
     users: usersOf(name, Object.keys(roles)),
     supervisor: supervisorOf(loaded),

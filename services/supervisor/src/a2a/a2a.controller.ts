@@ -10,7 +10,6 @@ import { cardOf, originOf, RPC_PATH, versionIn } from './card';
 import type { serveRpc } from './rpc';
 
 export const SERVE_RPC = Symbol('ServeRpc');
-export const PUBLIC_URL = Symbol('PublicUrl');
 
 @Controller()
 export class A2aController {
@@ -18,7 +17,6 @@ export class A2aController {
     @Inject(Client) private readonly client: Client,
     @Inject(Drain) private readonly drain: Drain,
     @Inject(HTTP_SETTINGS) private readonly settings: HttpSettings,
-    @Inject(PUBLIC_URL) private readonly publicUrl: string | null,
     @Inject(SERVE_RPC) private readonly serve: typeof serveRpc,
   ) {}
 
@@ -26,7 +24,8 @@ export class A2aController {
   @Get('.well-known/agent-card.json')
   @Header('cache-control', 'no-store')
   card(@Req() request: IncomingMessage): JsonObject {
-    return cardOf(this.settings.team, this.publicUrl ?? originOf(request), versionIn(request));
+    const { team, publicUrl } = this.settings;
+    return cardOf(team, publicUrl ?? originOf(request), versionIn(request));
   }
 
   @Post(RPC_PATH)

@@ -3,8 +3,6 @@ import {
   COORDINATOR,
   fingerprint,
   RequestError,
-  UsageError,
-  type Environment,
   type JsonObject,
   type Team,
 } from '@reeve/contracts';
@@ -20,18 +18,6 @@ export function versionIn({ headers, url = '' }: IncomingMessage): string {
   const query = new URLSearchParams(url.split('?')[1]);
   const named = String(headers['a2a-version'] || query.get('A2A-Version') || LEGACY);
   return named.split('.', 2).join('.');
-}
-
-export function publicUrlIn({ REEVE_PUBLIC_URL: text }: Environment): string | undefined {
-  if (!text) return undefined;
-
-  const url = URL.parse(text);
-  if (!url || !/^https?:$/.test(url.protocol) || url.href !== url.origin + url.pathname) {
-    throw new UsageError(
-      'REEVE_PUBLIC_URL is not a plain http or https URL. Write one such as https://agents.example.com/desk, with no user or query.',
-    );
-  }
-  return url.href.replace(/\/$/, '');
 }
 
 /** Where the sender believes us to be. */

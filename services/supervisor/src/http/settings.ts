@@ -6,6 +6,7 @@ export interface HttpSettings {
   team: Team;
   address: BusAddress;
   environment: Environment;
+  publicUrl?: string;
 }
 
 export const HTTP_SETTINGS = Symbol('HttpSettings');
