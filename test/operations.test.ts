@@ -194,7 +194,9 @@ describe.concurrent('operating', () => {
       ]);
     });
     await team.killAll('clerk');
-    expect((await team.reeve(['roles'])).stdout).toMatch(/clerk\s+0\s+0\s+0\s+5\s+work waits for a worker/);
+    expect((await team.reeve(['roles'])).stdout).toMatch(
+      /clerk\s+0\s+0\s+0\s+5\s+work waits for a worker/,
+    );
   });
 
   test('/readyz is false while the server is frozen, and when a queue is gone', async (context) => {

@@ -14,7 +14,9 @@ export function runSupervisor(options: ServiceOptions & { activate: boolean }): 
     principal: 'supervisor',
     module: {
       ...SupervisorModule.with({ team, version, activate: options.activate }, publicUrl),
-      imports: [HttpModule.with({ team, address: options.address, environment: process.env, publicUrl })],
+      imports: [
+        HttpModule.with({ team, address: options.address, environment: process.env, publicUrl }),
+      ],
     },
     prepare: (app) => app.get(Supervisor).start(),
     subscriptions: (bus) => ({
