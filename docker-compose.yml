@@ -18,7 +18,7 @@ services:
       - ./nats.conf:/etc/nats/nats.conf:ro
       - nats:/data
     labels:
-      reeve.config: 152146a86fe97fe192b47b72e615fabe
+      reeve.config: 381f282c4c07f70158e68925ae2abac3
     ports:
       - 127.0.0.1:4222:4222
     healthcheck:
@@ -71,7 +71,7 @@ services:
     stop_grace_period: 30s
     init: true
     tmpfs:
-      - /tmp
+      - /tmp:exec
     restart: unless-stopped
     read_only: true
     cap_drop:
@@ -116,7 +116,7 @@ services:
     stop_grace_period: 90s
     init: true
     tmpfs:
-      - /tmp
+      - /tmp:exec
     restart: unless-stopped
     read_only: true
     cap_drop:
@@ -158,7 +158,7 @@ services:
     stop_grace_period: 90s
     init: true
     tmpfs:
-      - /tmp
+      - /tmp:exec
     restart: unless-stopped
     read_only: true
     cap_drop:
@@ -200,7 +200,7 @@ services:
     stop_grace_period: 90s
     init: true
     tmpfs:
-      - /tmp
+      - /tmp:exec
     restart: unless-stopped
     read_only: true
     cap_drop:
@@ -242,7 +242,7 @@ services:
     stop_grace_period: 90s
     init: true
     tmpfs:
-      - /tmp
+      - /tmp:exec
     restart: unless-stopped
     read_only: true
     cap_drop:

@@ -97,6 +97,21 @@ describe('a team with keys and variables', () => {
     expect(reached.map(({ metadata }) => metadata.name)).toEqual(['desk-supervisor']);
   });
 
+  it('lets a supervisor leave its Service before it stops, and has every pod reap its orphans', () => {
+    const pods = ofKind(objects, 'Deployment').map(({ spec }) => spec.template.spec);
+    expect(pods).toMatchObject(pods.map(() => ({ shareProcessNamespace: true })));
+    expect(pods[0]).toMatchObject({
+      terminationGracePeriodSeconds: 35,
+      containers: [{ lifecycle: { preStop: { exec: { command: ['sleep', '5'] } } } }],
+    });
+  });
+
+  it("in Compose, bounds the bus's store and lets a workspace's scripts run", () => {
+    const [{ services }] = objectsIn(workspace.read('keys-compose/docker-compose.yml'));
+    expect(services.clerk.tmpfs).toEqual(['/tmp:exec']);
+    expect(workspace.read('keys-compose/nats.conf')).toMatch(/max_file_store: 9GB.*max_file: 8GB/s);
+  });
+
   it('gives each Compose service only its own secrets', () => {
     const [{ services }] = objectsIn(workspace.read('keys-compose/docker-compose.yml'));
     for (const [name, secrets] of Object.entries(expectedSecrets)) {

@@ -32,6 +32,23 @@ spec:
     - name: monitor
       port: 8222
 ---
+apiVersion: v1
+kind: Service
+metadata:
+  name: refund-desk-handlers-nats-monitor
+  labels:
+    app.kubernetes.io/name: reeve
+    app.kubernetes.io/instance: refund-desk-handlers
+    app.kubernetes.io/component: nats-monitor
+spec:
+  selector:
+    app.kubernetes.io/name: reeve
+    app.kubernetes.io/instance: refund-desk-handlers
+    app.kubernetes.io/component: nats
+  ports:
+    - name: monitor
+      port: 8222
+---
 apiVersion: apps/v1
 kind: StatefulSet
 metadata:
@@ -56,7 +73,7 @@ spec:
         app.kubernetes.io/instance: refund-desk-handlers
         app.kubernetes.io/component: nats
       annotations:
-        checksum/config: 80ec53a39cb2f54f5eff1143db213dfc
+        checksum/config: 1969be31df8a451f7a929601499a9ab3
     spec:
       serviceAccountName: refund-desk-handlers-nats
       automountServiceAccountToken: false
@@ -87,6 +104,9 @@ spec:
             - /etc/nats/nats.conf
             - --name
             - $(POD_NAME)
+          args:
+            - --client_advertise
+            - $(POD_NAME).refund-desk-handlers-nats.reeve-refund-desk-handlers.svc:4222
           env:
             - name: POD_NAME
               valueFrom:

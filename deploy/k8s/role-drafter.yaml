@@ -54,6 +54,7 @@ spec:
               app.kubernetes.io/name: reeve
               app.kubernetes.io/instance: refund-desk-handlers
               app.kubernetes.io/component: role-drafter
+      shareProcessNamespace: true
       terminationGracePeriodSeconds: 90
       containers:
         - name: reeve
@@ -159,9 +160,9 @@ spec:
   triggers:
     - type: nats-jetstream
       metadata:
-        natsServerMonitoringEndpoint: refund-desk-handlers-nats.reeve-refund-desk-handlers.svc:8222
+        natsServerMonitoringEndpoint: refund-desk-handlers-nats-monitor.reeve-refund-desk-handlers.svc:8222
         useHttps: "false"
-        account: $G
+        account: REEVE
         stream: reeve_refund-desk-handlers_work_drafter
         consumer: reeve_refund-desk-handlers_work_drafter
         lagThreshold: "8"

@@ -55,7 +55,8 @@ spec:
               app.kubernetes.io/name: reeve
               app.kubernetes.io/instance: refund-desk-handlers
               app.kubernetes.io/component: supervisor
-      terminationGracePeriodSeconds: 30
+      shareProcessNamespace: true
+      terminationGracePeriodSeconds: 35
       containers:
         - name: reeve
           image: reeve-refund-desk-handlers:local
@@ -105,6 +106,12 @@ spec:
             periodSeconds: 5
             timeoutSeconds: 5
             failureThreshold: 12
+          lifecycle:
+            preStop:
+              exec:
+                command:
+                  - sleep
+                  - "5"
           resources:
             requests:
               cpu: 100m

@@ -76,9 +76,10 @@ it("completes a goal with the file's own commands, environment and NATS configur
     volumes: [store.target],
   });
   await Promise.all(
-    Object.entries(services).map(([name, service]) =>
-      start(name, service, { command: ['reeve', ...service.command], volumes: service.tmpfs }),
-    ),
+    Object.entries(services).map(([name, service]) => {
+      const volumes = service.tmpfs.map((mount) => mount.split(':')[0]);
+      return start(name, service, { command: ['reeve', ...service.command], volumes });
+    }),
   );
 
   const goal = ['run', 'Settle this claim', '--input', JSON.stringify({ orderId: 'A-1001' })];

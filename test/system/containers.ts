@@ -26,9 +26,9 @@ export async function createContainers(workspace) {
     if (!addresses.has(host)) addresses.set(host, `${network}.${addresses.size + 1}`);
   }
 
-  /** Replaces each host in a URL. One that nothing has would not resolve in a deployment either. */
+  /** Replaces each host that has a port. One that nothing has would not resolve in a deployment either. */
   function resolve(text) {
-    return text.replace(/(?<=\/\/|@)[a-z][\w.-]*(?=:\d)/g, (host) => {
+    return text.replace(/(?<=^|\/\/|@)[a-z][\w.-]*(?=:\d)/g, (host) => {
       if (!addresses.has(host)) throw new Error(`No container has the name ${host}.`);
       return addresses.get(host);
     });
@@ -63,6 +63,11 @@ export async function createContainers(workspace) {
     running.push(container);
 
     return {
+      host,
+      async kill() {
+        child.kill('SIGKILL');
+        await container.ended;
+      },
       async untilAnswers(port, path) {
         async function probe() {
           const url = `http://${addresses.get(host)}:${port}${path}`;

@@ -7,6 +7,7 @@ const workspace = createWorkspace();
 let containers;
 let objects;
 let secrets;
+let readyNodes;
 
 function find(kind, name) {
   return ofKind(objects, kind).find(({ metadata }) => metadata.name === name);
@@ -62,6 +63,7 @@ async function startPod(workload, podName, host = podName) {
     const { containerPort } = container.ports.find(({ name }) => name === port);
     await started.untilAnswers(containerPort, path);
   }
+  return started;
 }
 
 function startReplicas(workload, count, domain = '') {
@@ -70,9 +72,19 @@ function startReplicas(workload, count, domain = '') {
   return Promise.all(names.map((name) => startPod(workload, name, name + domain)));
 }
 
-async function monitor(endpoint, path) {
-  const reply = await fetch(containers.resolve(`http://${endpoint}${path}`));
+async function monitor(host, path) {
+  const reply = await fetch(containers.resolve(`http://${host}${path}`));
   return reply.json();
+}
+
+/** The endpoint's Service leads to any node that is ready. */
+function hostBehind(endpoint) {
+  const [, name, port] = /^([\w-]+)\.reeve-refund-desk-handlers\.svc:(\d+)$/.exec(endpoint);
+  const { selector, ports, publishNotReadyAddresses } = find('Service', name).spec;
+  expect(ofKind(objects, 'StatefulSet')[0].spec.template.metadata.labels).toMatchObject(selector);
+  expect(ports).toContainEqual(expect.objectContaining({ port: Number(port) }));
+  expect(publishNotReadyAddresses).toBeUndefined();
+  return `${readyNodes[0].host}:${port}`;
 }
 
 async function consumerAt(endpoint, { account, stream, consumer }) {
@@ -84,17 +96,21 @@ async function consumerAt(endpoint, { account, stream, consumer }) {
     .consumer_detail.find(({ name }) => name === consumer);
 }
 
-/** KEDA asks the consumer's leader, whose server name it puts before the endpoint. */
+/**
+ * KEDA's search for the consumer's leader: it asks each advertised node in turn, at the endpoint's
+ * port, and fails at the first that does not answer.
+ */
 async function lagOf(scaler) {
   const { metadata } = scaler.spec.triggers[0];
-  const endpoint = metadata.natsServerMonitoringEndpoint;
-  const { cluster } = await consumerAt(`${natsNodeName()}.${endpoint}`, metadata);
-  const leader = await consumerAt(`${cluster.leader}.${endpoint}`, metadata);
-  return leader.num_pending + leader.num_ack_pending;
-}
-
-function natsNodeName() {
-  return `${ofKind(objects, 'StatefulSet')[0].metadata.name}-0`;
+  const entry = hostBehind(metadata.natsServerMonitoringEndpoint);
+  const { connect_urls: advertised } = await monitor(entry, '/varz');
+  for (const address of advertised) {
+    const node = `${address.split(':')[0]}:${entry.split(':')[1]}`;
+    const { server_name: name } = await monitor(node, '/varz');
+    const consumer = await consumerAt(node, metadata);
+    if (consumer.cluster.leader === name) return consumer.num_pending + consumer.num_ack_pending;
+  }
+  throw new Error(`No node leads ${metadata.consumer}.`);
 }
 
 async function lags() {
@@ -130,7 +146,7 @@ beforeAll(async () => {
   const [nats] = ofKind(objects, 'StatefulSet');
   const [{ namespace }] = objectsIn(workspace.read('k8s/kustomization.yaml'));
   const { name } = find('Service', nats.spec.serviceName).metadata;
-  await startReplicas(nats, nats.spec.replicas, `.${name}.${namespace}.svc`);
+  readyNodes = await startReplicas(nats, nats.spec.replicas, `.${name}.${namespace}.svc`);
   const supervisor = find('Deployment', 'refund-desk-handlers-supervisor');
   await startReplicas(supervisor, supervisor.spec.replicas);
 });
@@ -140,22 +156,25 @@ afterAll(async () => {
   workspace.remove();
 });
 
-it('forms a cluster of three that syncs each write, and that KEDA can walk by name', async () => {
+it('forms a cluster of three that syncs each write, and whose account fills before a node does', async () => {
   const { metadata } = ofKind(objects, 'ScaledObject')[0].spec.triggers[0];
-  const node = `${natsNodeName()}.${metadata.natsServerMonitoringEndpoint}`;
+  const node = hostBehind(metadata.natsServerMonitoringEndpoint);
   const server = await monitor(node, '/varz');
-  expect(server.jetstream.config).toMatchObject({ sync_always: true, max_storage: 8 * 2 ** 30 });
-  // KEDA prefers advertised addresses to these routes.
-  expect(server.connect_urls).toBeUndefined();
-  expect(server.cluster.urls).toHaveLength(3);
+  expect(server.jetstream.config).toMatchObject({ sync_always: true, max_storage: 9 * 2 ** 30 });
+  expect(server.auth_required).toBe(true);
+  const { account_details: accounts } = await monitor(node, `/jsz?acc=${metadata.account}`);
+  expect(accounts).toMatchObject([{ reserved_storage: 3 * 8 * 2 ** 30 }]);
+  expect(server.connect_urls).toHaveLength(3);
   expect((await consumerAt(node, metadata)).cluster.replicas).toHaveLength(2);
 });
 
-it('shows each scaler the work of its role, and completes a goal from zero workers', async () => {
+it('shows each scaler the work of its role, also with a node down, and completes a goal from zero workers', async () => {
   const idle = { investigator: 0, reviewer: 0, cashier: 0, drafter: 0 };
   await untilLags(idle);
   const input = JSON.stringify({ orderId: 'A-1001' });
   const { runId } = await asClient('run', 'Settle this claim', '--input', input, '--detach');
+  await untilLags({ ...idle, investigator: 1, reviewer: 1 });
+  await readyNodes.shift().kill();
 
   for (const roles of [['investigator', 'reviewer'], ['cashier'], ['drafter']]) {
     await untilLags({ ...idle, ...Object.fromEntries(roles.map((role) => [role, 1])) });

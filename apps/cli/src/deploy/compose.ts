@@ -75,7 +75,8 @@ function containerOf(plan: Plan, service: Service, options: ComposeOptions): obj
     healthcheck: { test: ['CMD', 'node', '-e', READY_CHECK], interval: '10s', start_period: '60s' },
     stop_grace_period: `${service.graceSeconds}s`,
     init: true,
-    tmpfs: ['/tmp'],
+    // Workspaces are copied there, and Docker would forbid running their scripts.
+    tmpfs: ['/tmp:exec'],
     ...CONFINED,
   };
 }

@@ -5,8 +5,17 @@ import type { Plan } from './plan';
 export const NATS_IMAGE = 'nats:2.14.5-alpine';
 export const NATS_CONFIG = '/etc/nats/nats.conf';
 export const NATS_STORE = '/data';
+export const NATS_ACCOUNT = 'REEVE';
 export const USERS_FILE = 'nats-users.conf';
 export const NATS_PORTS = { client: 4222, cluster: 6222, monitor: 8222 };
+
+/**
+ * What streams may use of each node. It is the account's limit, which refuses a record and no more.
+ * At the server's own, a cluster's leaders also step down, and then nothing can be read or purged.
+ */
+const ACCOUNT_GIB = 8;
+/** Below the size of a volume, so that NATS's own logs still have room. */
+const SERVER_GIB = 9;
 
 export function block(name: string, lines: string[]): string[] {
   return [`${name} {`, ...lines.map((line) => `  ${line}`), '}'];
@@ -29,10 +38,12 @@ export function operatorFiles(plan: Plan): Record<string, string> {
   return { [USERS_FILE]: [...advice, usersOf(plan), ''].join('\n') };
 }
 
-export function serverConfig(
-  plan: Plan,
-  { jetstream = [], cluster = [] }: { jetstream?: string[]; cluster?: string[] } = {},
-): string {
+export function serverConfig(plan: Plan, nodes = 1, cluster: string[] = []): string {
+  const account = block(NATS_ACCOUNT, [
+    '# Each replica of a record counts.',
+    `jetstream { max_file: ${ACCOUNT_GIB * nodes}GB }`,
+    ...usersOf(plan).split('\n'),
+  ]);
   return [
     `listen: "0.0.0.0:${NATS_PORTS.client}"`,
     `http: "0.0.0.0:${NATS_PORTS.monitor}"`,
@@ -40,10 +51,10 @@ export function serverConfig(
       `store_dir: "${NATS_STORE}"`,
       '# Otherwise a power cut can lose the record of a write that has happened.',
       'sync_interval: always',
-      ...jetstream,
+      `max_file_store: ${SERVER_GIB}GB`,
     ]),
     ...cluster,
-    ...block('authorization', usersOf(plan).split('\n')),
+    ...block('accounts', account),
     '',
   ].join('\n');
 }

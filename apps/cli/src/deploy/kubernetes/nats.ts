@@ -7,11 +7,10 @@ import type { Site } from './objects';
 export const NATS = 'nats';
 export const ROUTE_PASSWORD = 'NATS_PASSWORD_ROUTE';
 
+const MONITOR = 'nats-monitor';
 const NODES = 3;
 const ROUTE_USER = 'route';
 const VOLUME_GIB = 10;
-/** NATS then refuses new records while its own logs still have room. */
-const STORE_GIB = 8;
 
 function serviceHostOf(site: Site): string {
   return `${k8s.nameOf(site, NATS)}.${site.namespace}.svc`;
@@ -28,21 +27,19 @@ export function clientUrlOf(site: Site): string {
 }
 
 export function monitorUrlOf(site: Site): string {
-  return `http://${serviceHostOf(site)}:${NATS_PORTS.monitor}`;
+  return `http://${k8s.nameOf(site, MONITOR)}.${site.namespace}.svc:${NATS_PORTS.monitor}`;
 }
 
 function configOf(site: Site): string {
-  return serverConfig(site, {
-    jetstream: [`max_file_store: ${STORE_GIB}GB`],
-    cluster: block('cluster', [
-      `name: "${k8s.nameOf(site, NATS)}"`,
-      `listen: "0.0.0.0:${NATS_PORTS.cluster}"`,
-      "# Clients and KEDA then find the nodes by name, which outlasts a pod's address.",
-      'no_advertise: true',
-      ...block('authorization', [`user: ${ROUTE_USER}`, `password: $${ROUTE_PASSWORD}`]),
-      'routes: $NATS_ROUTES',
-    ]),
-  });
+  const cluster = block('cluster', [
+    `name: "${k8s.nameOf(site, NATS)}"`,
+    `listen: "0.0.0.0:${NATS_PORTS.cluster}"`,
+    '# KEDA fails for as long as a node that has gone silent is still advertised.',
+    'ping_interval: "5s"',
+    ...block('authorization', [`user: ${ROUTE_USER}`, `password: $${ROUTE_PASSWORD}`]),
+    'routes: $NATS_ROUTES',
+  ]);
+  return serverConfig(site, NODES, cluster);
 }
 
 /** NATS expands no variable inside a URL, so Kubernetes puts the password in. */
@@ -54,10 +51,14 @@ function routesOf(site: Site): string {
 }
 
 function containerOf(site: Site): object {
+  // KEDA asks the advertised nodes, which are the live ones. With none, it would ask each route,
+  // and give up at the first that is down.
+  const advertised = `$(POD_NAME).${serviceHostOf(site)}:${NATS_PORTS.client}`;
   return {
     name: NATS,
     image: NATS_IMAGE,
     command: ['nats-server', '--config', NATS_CONFIG, '--name', '$(POD_NAME)'],
+    args: ['--client_advertise', advertised],
     env: [
       { name: 'POD_NAME', valueFrom: { fieldRef: { fieldPath: 'metadata.name' } } },
       ...[...passwordsOf(site), ROUTE_PASSWORD].map((name) => k8s.fromSecret(site, name)),
@@ -123,6 +124,17 @@ function serviceOf(site: Site): object {
   };
 }
 
+/** Where KEDA starts. Unlike the nodes' own Service, it leads only to those that are ready. */
+function monitorServiceOf(site: Site): object {
+  return {
+    ...k8s.objectOf(site, MONITOR, ['v1', 'Service']),
+    spec: {
+      selector: k8s.labelsOf(site, NATS),
+      ports: [{ name: 'monitor', port: NATS_PORTS.monitor }],
+    },
+  };
+}
+
 export function natsConfigMapOf(site: Site): object {
   return {
     ...k8s.objectOf(site, NATS, ['v1', 'ConfigMap']),
@@ -134,6 +146,7 @@ export function natsObjectsOf(site: Site): object[] {
   return [
     k8s.serviceAccountOf(site, NATS),
     serviceOf(site),
+    monitorServiceOf(site),
     statefulSetOf(site),
     k8s.disruptionBudgetOf(site, NATS),
   ];

@@ -1,5 +1,6 @@
 import { UsageError } from '@reeve/contracts';
 import { componentOf } from '../names';
+import { NATS_ACCOUNT } from '../nats-config';
 import { requireAddress } from '../options';
 import type { Worker } from '../plan';
 import { monitorUrlOf } from './nats';
@@ -25,7 +26,7 @@ export function scalerOf(site: Site, worker: Worker): object {
   const metadata = {
     natsServerMonitoringEndpoint: monitor.host,
     useHttps: String(monitor.protocol === 'https:'),
-    account: site.options.natsAccount,
+    account: site.options.natsUrl === undefined ? NATS_ACCOUNT : site.options.natsAccount,
     stream: worker.queue,
     consumer: worker.queue,
     // The lag includes work in progress, so this asks for a slot for each assignment.

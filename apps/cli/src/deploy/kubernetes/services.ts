@@ -7,12 +7,21 @@ import { scalerOf } from './scaler';
 
 const VARIABLES = 'variables';
 const SUPERVISORS = 2;
+/** A Service goes on sending requests to a pod for a moment after it has been told to stop. */
+const UNLISTING_SECONDS = 5;
 
 const SCRAPED = {
   'prometheus.io/scrape': 'true',
   'prometheus.io/port': String(HTTP_PORT),
   'prometheus.io/path': '/metrics',
 };
+
+interface Workload {
+  replicas?: number;
+  ownSources?: object[];
+  /** How long it goes on serving before it is sent SIGTERM. */
+  lingerSeconds?: number;
+}
 
 function variablesOf(site: Site): object {
   return {
@@ -22,7 +31,9 @@ function variablesOf(site: Site): object {
   };
 }
 
-function containerOf(site: Site, service: Service, ownSources: object[]): object {
+function containerOf(site: Site, service: Service, workload: Workload): object {
+  const { ownSources = [], lingerSeconds } = workload;
+  const linger = { exec: { command: ['sleep', String(lingerSeconds)] } };
   return {
     name: 'reeve',
     image: site.image,
@@ -37,17 +48,15 @@ function containerOf(site: Site, service: Service, ownSources: object[]): object
     startupProbe: k8s.httpProbe('http', '/healthz', 60),
     readinessProbe: k8s.httpProbe('http', '/readyz', 2),
     livenessProbe: k8s.httpProbe('http', '/healthz', 12),
+    lifecycle: lingerSeconds ? { preStop: linger } : undefined,
     resources: { requests: { cpu: '100m', memory: '192Mi' }, limits: { memory: '1Gi' } },
     securityContext: k8s.RESTRICTED_CONTAINER,
     volumeMounts: [{ name: 'tmp', mountPath: '/tmp' }],
   };
 }
 
-function workloadOf(
-  site: Site,
-  service: Service,
-  { replicas, ownSources = [] }: { replicas?: number; ownSources?: object[] },
-): object[] {
+function workloadOf(site: Site, service: Service, workload: Workload): object[] {
+  const { replicas, lingerSeconds = 0 } = workload;
   const component = componentOf(service.principal);
   const deployment = {
     ...k8s.objectOf(site, component, ['apps/v1', 'Deployment']),
@@ -61,8 +70,10 @@ function workloadOf(
         },
         spec: {
           ...k8s.podBasics(site, component),
-          terminationGracePeriodSeconds: service.graceSeconds,
-          containers: [containerOf(site, service, ownSources)],
+          // The pod's own first process then reaps what commands leave behind, which Node would not.
+          shareProcessNamespace: true,
+          terminationGracePeriodSeconds: lingerSeconds + service.graceSeconds,
+          containers: [containerOf(site, service, workload)],
           volumes: [{ name: 'tmp', emptyDir: { sizeLimit: '1Gi' } }],
         },
       },
@@ -88,7 +99,8 @@ export function supervisorObjectsOf(site: Site): object[] {
       ports: [{ name: 'http', port: HTTP_PORT, targetPort: 'http' }],
     },
   };
-  return [...workloadOf(site, site.supervisor, { replicas: SUPERVISORS }), service];
+  const workload = { replicas: SUPERVISORS, lingerSeconds: UNLISTING_SECONDS };
+  return [...workloadOf(site, site.supervisor, workload), service];
 }
 
 /** It states no `replicas`, or each apply would undo what KEDA has decided. */
