@@ -7,7 +7,7 @@ COPY package.json package-lock.json ./
 RUN npm ci --ignore-scripts --no-audit --no-fund
 COPY . /src
 RUN ln -s /opt/reeve/node_modules /src/node_modules \
-    && (cd /src && npm run build && cp -r dist examples LICENSE /opt/reeve) \
+    && (cd /src && npm run build && cp -r dist examples team.schema.json LICENSE /opt/reeve) \
     && npm prune --omit=dev --ignore-scripts --no-audit --no-fund
 
 # Reeve without a team: the base for a team that lives in another repository.

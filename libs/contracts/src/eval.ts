@@ -6,8 +6,8 @@ import { Goal } from './goal';
 import { ToolName, ToolPattern } from './names';
 import { Question, RunStatus } from './outcome';
 import { RejectionCode, ResultStatus, WorkerResult } from './result';
+import { Confidence } from './role-spec';
 import { Matcher } from './task';
-import { Confidence } from './team';
 import { JsonObject } from './values';
 
 const Call = z.strictObject({ ...ToolCall.shape, tool: ToolName, args: JsonObject.default({}) });

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { RunId } from './names';
 import { Pattern } from './patterns';
 import { TaskSpec } from './task';
-import { BudgetLimits } from './team';
+import { BudgetLimits } from './team-file';
 import { Pack } from './workspace';
 
 export const Goal = z.strictObject({

@@ -1,6 +1,7 @@
 import { UsageError } from './errors';
 import type { LoadedTeam } from './modules';
-import { DEFAULT_MODEL, type ModelSettings, type Role } from './team';
+import { DEFAULT_MODEL, type ModelSettings } from './model-settings';
+import type { Role } from './role-spec';
 import { own } from './values';
 
 export type Environment = Record<string, string | undefined>;

@@ -1,7 +1,10 @@
 import type { Assignment } from './assignment';
 import type { Receipt } from './call';
+import type { ModelSettings } from './model-settings';
 import type { Reply, WorkerResult } from './result';
-import type { Effect, McpServer, ModelSettings, RemoteAgent, Team } from './team';
+import type { RemoteAgent } from './role-spec';
+import type { Team } from './team';
+import type { Effect, McpServer } from './tool-settings';
 import type { JsonObject } from './values';
 
 export interface ToolContext {

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { ToolCall, Write } from './call';
 import { Rejection, Usage } from './result';
-import { Confidence } from './team';
+import { Confidence } from './role-spec';
 import { JsonObject } from './values';
 
 export const RunStatus = z.enum([

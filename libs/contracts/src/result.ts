@@ -1,6 +1,6 @@
 import { z } from 'zod';
+import { Confidence } from './role-spec';
 import { Signal } from './signals';
-import { Confidence } from './team';
 import { JsonObject } from './values';
 
 export const Usage = z.object({

@@ -7,66 +7,159 @@ import { Count, JsonObject, orShorthand } from './values';
 
 const Scalar = z.union([z.string(), z.number(), z.boolean(), z.null()]);
 
-/** Maps a path to the scalar that must be there, or to a JSON Schema. */
-export const Matcher = z.record(
-  z.string(),
-  z.union([Scalar, JsonObject], {
-    error: 'Give a value, or a JSON Schema such as { enum: [a, b] }',
-  }),
-);
+export const Matcher = z
+  .record(
+    z.string(),
+    z.union([Scalar, JsonObject], {
+      error: 'Give a value, or a JSON Schema such as { enum: [a, b] }',
+    }),
+  )
+  .meta({
+    title: 'Matcher',
+    description:
+      'Maps each path to the scalar that must be there, or to a JSON Schema. [All must hold](team-file.md#matchers)',
+  });
 export type Matcher = z.infer<typeof Matcher>;
 
-export const Grant = z.strictObject({
-  name: ToolPattern,
-  args: Matcher.optional(),
-  maxCalls: Count.optional(),
-});
+export const Grant = z
+  .strictObject({
+    name: ToolPattern.describe('The tools that it grants'),
+    args: Matcher.optional().meta({
+      description: 'What the arguments must be. Those that it does not name are free',
+      defaultText: 'Any',
+    }),
+    maxCalls: Count.optional().meta({
+      description: 'Calls to the matching tools, over all attempts at the task',
+      defaultText: 'No limit',
+    }),
+  })
+  .meta({
+    title: 'Grant',
+    description: "[Narrows](team-file.md#grants) a role's tools for one task",
+  });
 export type Grant = z.infer<typeof Grant>;
 
-export const MergePolicy = z.strictObject({
-  agree: z.array(z.string().min(1)),
-  onDisagreement: z
-    .union(
-      [
-        z.enum(['escalate', 'majority']),
-        z.strictObject({ prefer: Name }),
-        z.strictObject({ preferValue: z.json() }),
-      ],
-      { error: 'Use escalate, majority, { prefer: ROLE } or { preferValue: VALUE }' },
-    )
-    .default('escalate'),
-  quorum: Count.default(1),
-});
+const OnDisagreement = z
+  .union(
+    [
+      z.enum(['escalate', 'majority']).describe('Ask a person, or take the most common value'),
+      z.strictObject({ prefer: Name.describe("Take this role's value") }),
+      z.strictObject({ preferValue: z.json().describe('Take this value, if a task gave it') }),
+    ],
+    { error: 'Use escalate, majority, { prefer: ROLE } or { preferValue: VALUE }' },
+  )
+  .meta({
+    title: 'Policy',
+    description: 'Settles a disagreement. Where it cannot, a person is asked',
+  });
+
+export const MergePolicy = z
+  .strictObject({
+    agree: z.array(z.string().min(1)).describe('Paths in the outputs, whose values must be equal'),
+    onDisagreement: OnDisagreement.default('escalate').describe('What settles unequal values'),
+    quorum: Count.default(1).describe('How many tasks must give a value'),
+  })
+  .meta({
+    title: 'Merge',
+    description:
+      'Compares the outputs of tasks, so that [disagreement](gate.md#disagreement) shows',
+  });
 export type MergePolicy = z.infer<typeof MergePolicy>;
 
 export const OnFailure = z.enum(['fail', 'continue', 'escalate']);
 export type OnFailure = z.infer<typeof OnFailure>;
 
-const Dependency = z.strictObject({ id: z.string(), required: z.boolean().default(true) });
+const Dependency = z
+  .strictObject({
+    id: z.string().describe('The task to wait for'),
+    required: z.boolean().default(true).describe('Unless that task succeeds, this one is skipped'),
+  })
+  .meta({ title: 'Dependency', description: 'A task starts once all its dependencies have ended' });
 
-export const TaskSpec = z.strictObject({
-  id: TaskId,
-  role: Name.optional(),
-  /** In place of a role. */
-  pattern: Pattern.optional(),
-  objective: z.string().optional(),
-  dependsOn: z.array(orShorthand('id', Dependency)).default([]),
-  priority: z.int().min(0).max(3).default(2),
-  parent: z.string().optional(),
-  when: Matcher.optional(),
-  forEach: z.union([z.string(), z.array(z.unknown())]).optional(),
-  maxFailures: z.int().nonnegative().optional(),
-  inputs: JsonObject.optional(),
-  isolated: z.boolean().optional(),
-  tool: ToolName.optional(),
-  tools: z.array(orShorthand('name', Grant)).optional(),
-  forbiddenTools: z.array(ToolPattern).optional(),
-  checks: z.array(CheckSpec).optional(),
-  acceptanceCriteria: z.array(z.string()).optional(),
-  judge: z.boolean().optional(),
-  merge: MergePolicy.optional(),
-  timeout: Duration.optional(),
-  attempts: Count.optional(),
-  onFailure: OnFailure.optional(),
-});
+const THE_ROLES = "The role's";
+
+export const TaskSpec = z
+  .strictObject({
+    id: TaskId.describe('What other tasks, templates and the outcome call it'),
+    role: Name.optional().meta({
+      description: 'The role that does it',
+      defaultText: 'Required without a `pattern`',
+    }),
+    pattern: Pattern.optional().describe(
+      'In place of `role`: [a pattern does the task](patterns.md#a-task-that-holds-a-pattern)',
+    ),
+    objective: z.string().optional().meta({
+      description: 'What to do. It may hold [templates](team-file.md#templates)',
+      defaultText: 'The goal',
+    }),
+    dependsOn: z
+      .array(orShorthand('id', Dependency))
+      .default([])
+      .describe('The tasks that it waits for, and whose outputs it gets'),
+    priority: z
+      .int()
+      .min(0)
+      .max(3)
+      .default(2)
+      .describe("Of a run's ready tasks, the lowest number starts first"),
+    parent: z
+      .string()
+      .optional()
+      .describe(
+        "Another task's id, copied into the outcome for grouping. It affects no scheduling",
+      ),
+    when: Matcher.optional().meta({
+      description: 'If it does not hold, the task is skipped',
+      defaultText: 'Always',
+    }),
+    forEach: z
+      .union([z.string(), z.array(z.unknown())])
+      .optional()
+      .describe(
+        'A list, or a template that gives one: [one task for each item](team-file.md#foreach)',
+      ),
+    maxFailures: z.int().nonnegative().optional().meta({
+      description: 'With `forEach`: the items that may fail or be cancelled',
+      defaultText: '`0`',
+    }),
+    inputs: JsonObject.optional().describe('Values [given to the task](team-file.md#inputs)'),
+    isolated: z.boolean().optional().meta({
+      description: 'Give it only its `inputs`',
+      defaultText: '`false`',
+    }),
+    tool: ToolName.optional().describe(
+      'Make [one call](team-file.md#tool-tasks) with its `inputs`, and use no prompt or handler',
+    ),
+    tools: z.array(orShorthand('name', Grant)).optional().meta({
+      description: "Those of the role's tools that it may call",
+      defaultText: THE_ROLES,
+    }),
+    forbiddenTools: z
+      .array(ToolPattern)
+      .optional()
+      .describe("What it may not call, besides the role's and the team's"),
+    checks: z.array(CheckSpec).optional().describe("What its result must pass, besides the role's"),
+    acceptanceCriteria: z
+      .array(z.string())
+      .optional()
+      .describe("Sentences given to the model or handler, besides the role's"),
+    judge: z.boolean().optional().meta({
+      description: '[Judge](gate.md#judging) it, even if its role is not judged',
+      defaultText: '`false`',
+    }),
+    merge: MergePolicy.optional().meta({
+      description: 'How its dependencies must agree',
+      defaultText: "The team's",
+    }),
+    timeout: Duration.optional().meta({ description: 'For one attempt', defaultText: THE_ROLES }),
+    attempts: Count.optional().meta({
+      description: 'Attempts at it, the first included',
+      defaultText: THE_ROLES,
+    }),
+    onFailure: OnFailure.optional().meta({
+      description: '[What follows](gate.md#after-a-rejection) the last attempt',
+      defaultText: THE_ROLES,
+    }),
+  })
+  .meta({ title: 'Task', description: 'One step of a [declared graph](team-file.md#tasks)' });
 export type TaskSpec = z.infer<typeof TaskSpec>;

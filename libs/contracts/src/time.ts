@@ -6,7 +6,11 @@ const NEEDS_UNIT = 'Write a duration with a unit, such as 500ms, 60s, 10m, 2h or
 export const Duration = z
   .string({ error: NEEDS_UNIT })
   .regex(/^\d{1,9}(\.\d{1,9})? ?(ms|s|m|h|d|w)$/, { error: NEEDS_UNIT, abort: true })
-  .refine((text) => toMs(text) >= 1, 'A duration must be at least 1ms');
+  .refine((text) => toMs(text) >= 1, 'A duration must be at least 1ms')
+  .meta({
+    title: 'Duration',
+    description: 'A number and one of `ms`, `s`, `m`, `h`, `d`, `w`, as in `90s`',
+  });
 
 export function toMs(duration: string): number {
   return Math.round(ms(duration as StringValue));

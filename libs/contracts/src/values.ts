@@ -9,7 +9,16 @@ export const Count = z.int().positive();
 
 /** Lets a bare string stand for an object with that one key. */
 export function orShorthand<T extends z.ZodType>(key: string, schema: T): z.ZodPreprocess<T> {
-  return z.preprocess((value) => (typeof value === 'string' ? { [key]: value } : value), schema);
+  return z
+    .preprocess((value) => (typeof value === 'string' ? { [key]: value } : value), schema)
+    .meta({ shorthand: key });
+}
+
+/** Lets a bare item stand for a list of one. */
+export function orSingle<T extends z.ZodArray>(schema: T): z.ZodPreprocess<T> {
+  return z
+    .preprocess((value): unknown => (Array.isArray(value) ? value : [value]), schema)
+    .meta({ takesSingle: true });
 }
 
 export function isObject(value: unknown): value is JsonObject {

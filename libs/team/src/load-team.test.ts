@@ -24,10 +24,11 @@ describe('a loaded team', () => {
     expect(Team.parse(JSON.parse(JSON.stringify(loaded.team)))).toEqual(loaded.team);
   });
 
-  test('changes version with its settings, and not with its endpoints', async () => {
+  test('changes version with its settings, and not with its endpoints or `$schema`', async () => {
     const withModel = (model) => `${TEAM}models: { default: { model: ${model} } }\n`;
     const { version } = await load(withModel('small'));
     expect((await load(withModel('large'))).version).toBe(version);
+    expect((await load(`${withModel('small')}$schema: ./any.json`)).version).toBe(version);
     expect((await load(`${withModel('small')}owner: ops`)).version).not.toBe(version);
   });
 

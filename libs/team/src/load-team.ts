@@ -24,7 +24,7 @@ function parseTeam<T>(schema: z.ZodType<T>, source: Source, environment: Environ
 }
 
 function assemble(file: string, written: TeamFile, code: Code): LoadedTeam {
-  const { models, modules, mcp, coordinator, skills, traits, ...settings } = written;
+  const { $schema, models, modules, mcp, coordinator, skills, traits, ...settings } = written;
   const { roles, remotes } = splitRoles(written);
   const builtIn = coordinatorOf(written);
   const builtInTools = builtInToolsOf({ ...written, roles }, code.tools);

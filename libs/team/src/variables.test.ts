@@ -54,8 +54,10 @@ test.each([
 });
 
 test('a key that names a secret does not take its value', async () => {
-  const yaml = `${TEAM}models: { a: { model: m, apiKeyEnv: "\${KEY}" } }`;
+  const yaml = `${TEAM}models: { a: { model: m, apiKeyEnv: "\${KEY}" } }
+notify: { urlEnv: "\${KEY}" }`;
   expect(await problemsOf(yaml, { KEY: 'gsk_looksLikeAName' })).toEqual([
     'team.yaml:4:26: This would put the secret itself in the team. Write only its name: KEY.',
+    'team.yaml:5:11: This would put the secret itself in the team. Write only its name: KEY.',
   ]);
 });

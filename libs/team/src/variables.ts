@@ -32,7 +32,8 @@ function typed(text: string, path: Path): unknown {
 
 /** Whether this key takes a variable's name, such as a model's `apiKeyEnv`. */
 function namesSecret(path: Path): boolean {
-  return schemasAt(TeamFile, path).includes(EnvName);
+  // A key with a description has a copy of the schema, and the same definition.
+  return schemasAt(TeamFile, path).some((schema) => schema._zod.def === EnvName.def);
 }
 
 /** Expands `${NAME}` in parsed values, so that no variable can change the file's structure. */

@@ -2,6 +2,7 @@ import { messageOf, UsageError } from '@reeve/contracts';
 import { loadTeam } from '@reeve/team';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
+import { withModeline, writeSchemaIn } from '../editor-schema';
 import { importTeam } from '../import';
 import { grouped } from '../import/team-text';
 import type { CommonOptions } from '../options';
@@ -18,7 +19,8 @@ interface ImportOptions extends CommonOptions {
 function writeNew(file: string, text: string): void {
   try {
     mkdirSync(dirname(file), { recursive: true });
-    writeFileSync(file, text, { flag: 'wx' });
+    writeFileSync(file, withModeline(text), { flag: 'wx' });
+    writeSchemaIn(dirname(file));
   } catch (error) {
     const { code, syscall } = error as NodeJS.ErrnoException;
     throw new UsageError(

@@ -2,6 +2,7 @@ import { messageOf, UsageError } from '@reeve/contracts';
 import * as fs from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join, resolve } from 'node:path';
+import { withModeline, writeSchemaIn } from '../editor-schema';
 import { INSTALLATION, readManifest } from '../installation';
 import type { CommonOptions } from '../options';
 import { BLANK, indented, type Line, styled, verbatim, wrapped } from '../terminal/line';
@@ -11,6 +12,7 @@ import { markOf } from '../views/states';
 
 const EXAMPLES = join(INSTALLATION, 'examples');
 const NOT_COPIED = ['test', '.reeve', 'node_modules'];
+const TEAM_FILE = /^team(\.\w+)?\.yaml$/;
 
 function findExample(name: string): string {
   const names = fs
@@ -62,8 +64,11 @@ function copy(example: string, files: string[], directory: string): void {
 
   for (const file of files) {
     fs.mkdirSync(dirname(join(directory, file)), { recursive: true });
-    fs.copyFileSync(join(example, file), join(directory, file), fs.constants.COPYFILE_EXCL);
+    const content = fs.readFileSync(join(example, file));
+    const copied = TEAM_FILE.test(file) ? withModeline(content.toString()) : content;
+    fs.writeFileSync(join(directory, file), copied, { flag: 'wx' });
   }
+  writeSchemaIn(directory);
   if (files.includes('package.json')) linkDependencies(example, directory);
 }
 

@@ -1,4 +1,5 @@
 import {
+  DEFAULT_MAX_PARALLEL,
   toMs,
   type Allowance,
   type Goal,
@@ -14,7 +15,6 @@ import type { Limits, Run, Task } from './state';
 const TOKENS_PER_ALLOWANCE = 64_000;
 /** One attempt never starts with more than this share of what is left. */
 const FEWEST_SHARES = 4;
-const DEFAULT_MAX_PARALLEL = 100;
 
 /** A goal can only lower the team's budget. */
 export function limitsOf(team: Team, goal: Goal): Limits {

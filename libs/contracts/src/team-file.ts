@@ -1,0 +1,166 @@
+// What a person writes. `npm run generate` turns this schema into team.schema.json and
+// docs/reference.md. In its metadata, a `title` names a type, a `description` is Markdown with links
+// relative to docs/, and `defaultText` says what holds where no value is filled in.
+import { z } from 'zod';
+import { ModelSettings } from './model-settings';
+import { EnvName, Name, ToolPattern } from './names';
+import { Pattern } from './patterns';
+import { Skill, Trait } from './personas';
+import { CoordinatorSettings, WrittenRole } from './role-spec';
+import { Matcher, MergePolicy, TaskSpec } from './task';
+import { Duration } from './time';
+import { McpServer, ToolSettings } from './tool-settings';
+import { Count, JsonObject } from './values';
+
+/** What a goal may lower. */
+export const BudgetLimits = z.strictObject({
+  assignments: Count.optional(),
+  tokens: Count.optional(),
+  cost: z.number().positive().optional().describe("Tokens, at each model's `price`"),
+  time: Duration.optional(),
+  wait: Duration.optional(),
+});
+
+const Budget = BudgetLimits.extend({
+  assignments: Count.default(1000).describe('Attempts, over all tasks'),
+  tokens: Count.default(2_000_000).describe('Model input and output'),
+  time: Duration.default('1h').describe(
+    'The run, less the time in which it only waits for a person',
+  ),
+  wait: Duration.default('7d').describe('How long each question stays open'),
+}).meta({
+  title: 'Budget',
+  description: 'The [bounds of one run](team-file.md#budget). A goal may only lower them',
+});
+
+export const BreakerSettings = z
+  .strictObject({
+    failures: Count.default(5).describe(
+      'It opens after this many failures in a row. A success clears the count',
+    ),
+    window: Duration.default('1m').describe('Older failures do not count'),
+    cooldown: Duration.default('30s').describe(
+      'How long it stays open. Then one probe closes it, or opens it again',
+    ),
+  })
+  .meta({
+    title: 'Breaker',
+    description: 'Each role and each model has one [breaker](team-file.md#breakers)',
+  });
+export type BreakerSettings = z.infer<typeof BreakerSettings>;
+
+const Notify = z
+  .strictObject({
+    urlEnv: EnvName.describe("The variable, in the supervisor's environment, that holds the URL"),
+    events: z
+      .array(z.enum(['question', 'failed']))
+      .default(['question', 'failed'])
+      .describe('What to post'),
+  })
+  .meta({
+    title: 'Notify',
+    description: 'The supervisor [posts JSON](team-file.md#notify) to a URL',
+  });
+
+const Webhook = z
+  .strictObject({
+    id: z.string().optional().meta({
+      description:
+        'A template over `goal` and `input`. Deliveries with one id are one run, for as long as it is kept',
+      defaultText: 'Each delivery is a run',
+    }),
+    when: Matcher.optional().meta({
+      description: 'Over `goal` and `input`. A delivery that does not match is ignored',
+      defaultText: 'Every delivery',
+    }),
+    secretEnv: EnvName.optional().meta({
+      description:
+        "The supervisor's variable that holds the secret with which deliveries are signed",
+      defaultText: 'No signature',
+    }),
+  })
+  .meta({
+    title: 'Webhook',
+    description: 'Applies to [`POST /v1/runs?goal=TEXT`](http.md#webhooks) only',
+  });
+
+const WorkspaceSettings = z
+  .strictObject({
+    setup: z.string().trim().min(1).optional().describe('A shell command that prepares each copy'),
+  })
+  .meta({
+    title: 'Workspace',
+    description: "Each attempt works in its own [copy](workspaces.md#copies) of a goal's files",
+  });
+
+export const TeamFile = z
+  .strictObject({
+    $schema: z
+      .string()
+      .optional()
+      .describe('Where [an editor](team-file.md#in-an-editor) finds the schema. Reeve ignores it'),
+    name: Name.describe("Names the team's [subjects and streams](bus.md#streams-and-subjects)"),
+    owner: z.string().min(1).optional().meta({
+      description: 'Who answers for the team. Copied into every outcome',
+      defaultText: 'Its `name`',
+    }),
+    models: z
+      .record(Name, ModelSettings)
+      .default({})
+      .describe('Models, by name. A role gets the one named `default` unless it picks another'),
+    modules: z
+      .array(z.string())
+      .default([])
+      .describe(
+        'Files that export [tools, handlers and checks](modules.md), relative to the team file',
+      ),
+    mcp: z
+      .record(Name, McpServer)
+      .default({})
+      .describe('MCP servers, by name. Their tools are named `SERVER.TOOL`'),
+    tools: z
+      .record(ToolPattern, ToolSettings)
+      .default({})
+      .describe('Settings for tools, by name or pattern'),
+    schemas: z
+      .record(z.string(), JsonObject)
+      .default({})
+      .describe(
+        "JSON Schemas (2020-12) for roles' outputs, by name. An unknown keyword is an error",
+      ),
+    skills: z.record(Name, Skill).default({}).describe('Skills that roles can share, by name'),
+    traits: z
+      .record(Name, Trait)
+      .default({})
+      .describe('[Tones](personas.md) that roles can share, in words for the model, by name'),
+    roles: z.record(Name, WrittenRole).describe('Who does the work, by name'),
+    coordinator: CoordinatorSettings.prefault({}).describe(
+      'The settings of the built-in role that plans, routes and judges',
+    ),
+    forbiddenTools: z.array(ToolPattern).default([]).describe('What no role may call'),
+    pattern: Pattern.optional().meta({
+      description: 'What decides which work is next',
+      defaultText: '`tasks` if there are any, else `plan`',
+    }),
+    tasks: z
+      .array(TaskSpec)
+      .default([])
+      .describe(
+        'What each goal sets off. With none, a pattern makes them or each goal brings its own',
+      ),
+    merge: MergePolicy.optional().describe('The fields on which tasks must agree'),
+    output: z.string().optional().meta({
+      description: "The id of the task whose output is the run's",
+      defaultText: 'Those on which no other depends',
+    }),
+    workspace: WorkspaceSettings.optional().describe("How copies of a goal's files are prepared"),
+    budget: Budget.prefault({}).describe('The bounds of one run'),
+    breaker: BreakerSettings.prefault({}).describe('When to stop sending work to a role or model'),
+    webhook: Webhook.optional().describe("How a webhook's deliveries become runs"),
+    notify: Notify.optional().describe('Where to post questions and failures'),
+    retention: Duration.default('30d').describe(
+      'How long an ended run is [kept](operations.md#retention)',
+    ),
+  })
+  .describe('Which roles there are, what each may call, and which tasks a goal sets off');
+export type TeamFile = z.infer<typeof TeamFile>;

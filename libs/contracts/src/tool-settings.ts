@@ -1,0 +1,96 @@
+import { z } from 'zod';
+import { EnvName, HeadersEnv } from './names';
+import { Matcher } from './task';
+import { Duration } from './time';
+
+export const Effect = z.enum(['read', 'idempotent', 'write']);
+export type Effect = z.infer<typeof Effect>;
+
+const Host = z
+  .string()
+  .regex(
+    /^((\*\.)?[\w-]+(\.[\w-]+)*|\[[\da-fA-F:]+\])(:\d{1,5})?$/,
+    'Give a host such as api.example.com, *.example.com or localhost:8080, without a scheme or path',
+  )
+  .meta({
+    title: 'Host',
+    description:
+      'Such as `example.com`, `*.example.com` or `localhost:8080`. No port means the usual one',
+  });
+
+export const ToolSettings = z
+  .strictObject({
+    effect: Effect.optional().meta({
+      description:
+        'Whether a call [may be repeated](modules.md#effects). Of the built-in tools only `http.request` takes it, and with `read` allows only GET and HEAD',
+      defaultText: "The tool's own, else `write`",
+    }),
+    approval: z.union([z.boolean(), Matcher]).optional().meta({
+      description:
+        '[Ask a person](team-file.md#approvals) before every call, or before those whose arguments match',
+      defaultText: '`false`',
+    }),
+    hosts: z.array(Host).optional().describe('For `http.request`: all that it may reach'),
+    headersEnv: HeadersEnv.optional().describe(
+      'For `http.request`: each header, and the variable that holds its whole value, such as `Bearer …`',
+    ),
+    passEnv: z
+      .array(EnvName)
+      .optional()
+      .describe(
+        "For `command.run`: the variables that it gets besides `PATH` and `HOME`. A model's key or `NATS_*` is refused",
+      ),
+    timeout: Duration.optional().meta({
+      description:
+        "For one command, or for a whole HTTP answer with its redirects. The role's `timeout` ends it too",
+      defaultText: '`10m` for `command.run`, `30s` for `http.request`',
+    }),
+  })
+  .meta({
+    title: 'Tool settings',
+    description:
+      "The settings of a module's, a server's or a [built-in](tools.md) tool. An exact name beats patterns, and a longer pattern beats a shorter one",
+  });
+
+export const McpServer = z
+  .strictObject({
+    command: z
+      .string()
+      .min(1)
+      .optional()
+      .describe(
+        'The program to start. It is looked for on `PATH`, then in `node_modules/.bin` beside the team file',
+      ),
+    args: z.array(z.string()).optional().describe('With `command`: its arguments'),
+    cwd: z.string().optional().meta({
+      description: "With `command`: where it runs, relative to the team file's folder",
+      defaultText: "The team file's folder",
+    }),
+    env: z
+      .record(EnvName, z.string())
+      .optional()
+      .describe(
+        'With `command`: variables and their values. Not for secrets: a deployment writes `${…}` into every service',
+      ),
+    passEnv: z
+      .array(EnvName)
+      .optional()
+      .describe("With `command`: those of the worker's variables that it gets"),
+    url: z.string().optional().describe("The server's endpoint"),
+    transport: z.enum(['http', 'sse']).optional().meta({
+      description: 'With `url`: streamable HTTP, or legacy SSE',
+      defaultText: '`http`, then `sse` if the server answers 400, 404 or 405',
+    }),
+    headersEnv: HeadersEnv.optional().describe(
+      'With `url`: each header, and the variable that holds its value',
+    ),
+    trustHints: z.boolean().optional().meta({
+      description: "Lets `readOnlyHint` and `idempotentHint` lower a tool's effect",
+      defaultText: '`false`',
+    }),
+  })
+  .meta({
+    title: 'MCP server',
+    description: 'An [MCP server](mcp.md) has either a `command` to start or a `url` to reach',
+  });
+export type McpServer = z.infer<typeof McpServer>;
