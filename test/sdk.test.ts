@@ -31,7 +31,7 @@ async function all(events) {
   return seen;
 }
 
-test('the first program ends by itself, leaves no process, and is the one on its page', async () => {
+test('the first program ends by itself, and leaves no process', async () => {
   const home = join(folder, 'first');
   const env = cleanEnvironment({ REEVE_HOME: home, NO_COLOR: '1' });
   const printed = await promisify(execFile)(process.execPath, [FIRST], { env });
@@ -39,7 +39,6 @@ test('the first program ends by itself, leaves no process, and is the one on its
   expect(printed).toEqual({ stdout: 'succeeded { words: 5 }\n', stderr: '' });
   expect(readFileSync(join(home, 'first/stack.log'), 'utf8')).toContain('Server is ready');
   expect(processes().filter(({ command }) => command.includes(home))).toEqual([]);
-  expect(readFileSync('docs/sdk.md', 'utf8')).toContain(readFileSync(FIRST, 'utf8'));
 });
 
 test('importing reeve loads no part of the runtime', () => {

@@ -1,0 +1,189 @@
+// Every sample in the docs is checked in the way of its language, unless a table here names it.
+import { AnswerRequest, Disagreement } from '@reeve/contracts';
+import { convertTaskTree } from '@reeve/task-trees';
+import { execFile } from 'node:child_process';
+import { existsSync, readFileSync, symlinkSync } from 'node:fs';
+import { delimiter, dirname, join } from 'node:path';
+import { promisify } from 'node:util';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { fixture, folderWith } from '../../apps/cli/src/import/test/importing';
+import { readTextPlan } from '../../libs/engine/src/patterns/text-plan';
+import { openExample } from '../support/example';
+import { cleanEnvironment, REEVE } from '../support/reeve';
+import { faultOf, ownCommandsIn } from './command-lines';
+import { findSample, PAGES, readPage, SAMPLES } from './pages';
+import { typeErrorsOf } from './type-check';
+import { faultsOfYaml } from './yaml-parts';
+
+const NOT_RUN_HERE = [
+  ['docs/architecture.md', 'startRun(', 'It lists signatures'],
+  ['docs/bus.md', 'exec(outcome.ref)', 'It needs an outcome too large for a message'],
+  ['docs/deploy.md', 'npm ci && npm link', 'It installs into the machine'],
+  ['docs/deploy.md', 'kubectl port-forward', 'It needs a cluster with a kubelet'],
+  ['docs/eval.md', 'simulate:', 'It is one property of a tool'],
+  ['docs/explain.md', 'equals receipt:', 'It is output'],
+  ['docs/http.md', 'event: stop', 'It is output'],
+  ['docs/image.md', 'docker run', 'It needs a container engine'],
+  ['docs/image.md', '--target runtime', 'It needs a container engine'],
+  ['docs/image.md', 'FROM reeve', 'test/system/image.test.ts builds it'],
+  ['docs/patterns.md', 'delegate_to_crm', 'It is what a model writes, for the sandbox'],
+  ['docs/team-file.md', 'yaml-language-server', 'It is a comment'],
+  ['examples/alert-triage/README.md', 'receivers:', "It is Alertmanager's configuration"],
+];
+
+const named = new Set(NOT_RUN_HERE.map(([page, piece]) => findSample(page, piece)));
+
+/** Declares a test of one sample, in place of the check for its language. */
+function testSample(page, piece, check) {
+  const sample = findSample(page, piece);
+  named.add(sample);
+  test(sample.place, () => check(sample.text));
+}
+
+/** Runs a script as a reader would, with `reeve` on the PATH. Gives what it printed. */
+async function shell(script, cwd, variables = {}) {
+  const bin = folderWith();
+  symlinkSync(REEVE, join(bin, 'reeve'));
+  const PATH = [bin, dirname(process.execPath), process.env.PATH].join(delimiter);
+  const env = cleanEnvironment({ PATH, NO_COLOR: '1', ...variables });
+  return (await promisify(execFile)('sh', ['-ec', script], { cwd, env })).stdout;
+}
+
+describe('a reader who follows', () => {
+  testSample('README.md', 'reeve init my-team', async (text) => {
+    const printed = await shell(text.replace(/^npm .*/gm, ''), folderWith());
+    expect(printed).toContain('Words in the goal: 6.');
+  });
+
+  testSample('docs/cli.md', 'reeve chat --json', async (text) => {
+    const opening = findSample('docs/cli.md', 'reeve init my-team').text;
+    const printed = await shell(opening + text, folderWith());
+    expect(printed).toMatch(/Words in the goal: 6\..*goal: 3\..*goal: 2\./s);
+  });
+
+  testSample('docs/modules.md', 'const totals', async (module) => {
+    const team = findSample('docs/team-file.md', 'name: shop').text;
+    const commands = findSample('docs/team-file.md', 'reeve check').text;
+    const printed = await shell(commands, folderWith({ 'team.yaml': team, 'shop.mjs': module }));
+    expect(printed).toMatch(/refunded.*48\.5/);
+  });
+
+  testSample('docs/import.md', 'reeve import', async (text) => {
+    const folder = folderWith({
+      'supervisor.yaml': readFileSync(fixture('cuga/config/library.yaml')),
+    });
+    expect(await shell(text, folder)).toContain('Wrote my-team/team.yaml');
+  });
+
+  // test/sdk.test.ts runs that file.
+  testSample('docs/sdk.md', "name: 'first'", (text) => {
+    expect(text).toBe(readFileSync('examples/sdk/first.mjs', 'utf8'));
+  });
+});
+
+describe('beside `reeve up`', () => {
+  let starter;
+  beforeAll(async () => {
+    starter = await openExample('starter', 'team.yaml');
+  });
+  afterAll(() => starter.close());
+
+  function request(text) {
+    const { supervisorUrl, apiToken } = starter.stack;
+    const script = text
+      .replace(/^reeve up.*/m, '')
+      .replaceAll('http://127.0.0.1:8080', supervisorUrl);
+    return shell(script, '.', { REEVE_API_TOKEN: apiToken });
+  }
+
+  testSample('docs/http.md', '/v1/runs/first/events', async (text) => {
+    expect(await request(text)).toMatch(
+      /"runId":"first".*event: stop.*"answer":"Words in the goal: 3/s,
+    );
+  });
+
+  testSample('docs/a2a.md', 'SendMessage', async (text) => {
+    const { result } = JSON.parse(await request(text));
+    expect(result.task.status.state).toBe('TASK_STATE_COMPLETED');
+  });
+
+  testSample('docs/bus.md', 'Subscribe first', async (text) => {
+    const { url, user, password } = starter.stack;
+    const later = findSample('docs/bus.md', 'stored.outcomes').text;
+    const SCRIPT = text.replace('await nats.close();', `${later}console.log(outcome.status);\n$&`);
+    const variables = { SCRIPT, NATS_URL: url, NATS_USER: user, NATS_PASSWORD: password };
+    const printed = await shell('node --input-type=module -e "$SCRIPT"', '.', variables);
+    expect(printed).toBe(`${/answer\); \/\/ (.*)/.exec(text)[1]}\nsucceeded\n`);
+  });
+});
+
+describe('Reeve can read', () => {
+  testSample('docs/a2a.md', '"choice"', (text) => {
+    expect(AnswerRequest.parse(JSON.parse(text))).toEqual(JSON.parse(text));
+  });
+
+  testSample('docs/gate.md', '"positions"', (text) => {
+    expect(Disagreement.parse(JSON.parse(text))).toEqual(JSON.parse(text));
+  });
+
+  testSample('docs/http.md', 'tasks.execute', (text) => {
+    expect(convertTaskTree(JSON.parse(text).params)).toMatchObject({ problems: [], warnings: [] });
+  });
+
+  testSample('docs/collaboration.md', 'PARALLELO', (text) => {
+    const roles = ['architect', 'developer', 'tech-writer', 'auditor'];
+    expect(readTextPlan(text, roles)).toMatchObject({ tasks: roles.map((role) => ({ role })) });
+  });
+});
+
+describe('the other samples', () => {
+  const others = SAMPLES.filter((sample) => !named.has(sample));
+  const writtenIn = (...languages) => others.filter(({ language }) => languages.includes(language));
+
+  test('are in a language that can be checked', () => {
+    const checked = writtenIn('yaml', 'sh', 'js', 'ts');
+    const unchecked = others.filter((sample) => !checked.includes(sample));
+    expect(
+      unchecked.map(({ place }) => place),
+      'Test these, or give a reason',
+    ).toEqual([]);
+  });
+
+  test.each(writtenIn('yaml'))('$place fits the schema', (sample) => {
+    expect(faultsOfYaml(sample)).toEqual([]);
+  });
+
+  test.each(writtenIn('sh'))('$place has commands that parse', ({ text }) => {
+    const commands = ownCommandsIn(text);
+    expect(commands, 'Test it, or give a reason').not.toEqual([]);
+    expect(commands.flatMap((command) => faultOf(command) ?? [])).toEqual([]);
+  });
+
+  test('in JavaScript and TypeScript have no type errors', () => {
+    expect(typeErrorsOf(writtenIn('js', 'ts'))).toEqual([]);
+  });
+});
+
+describe.each(PAGES)('$path', ({ path, links, spans }) => {
+  function isBroken(link) {
+    const [file, anchor] = decodeURI(link).split('#');
+    const target = file === '' ? path : join(dirname(path), file);
+    if (!existsSync(target)) return true;
+    const page = () => PAGES.find((known) => known.path === target) ?? readPage(target);
+    return anchor !== undefined && !page().anchors.includes(anchor);
+  }
+
+  test('links only to files and headings that exist', () => {
+    expect(links.filter((link) => !URL.canParse(link)).filter(isBroken)).toEqual([]);
+  });
+
+  test('names only commands and options that exist', () => {
+    // A sentence may leave out arguments, and write COMMAND for any.
+    const faults = spans
+      .flatMap(ownCommandsIn)
+      .filter((command) => !command.includes('COMMAND'))
+      .flatMap((command) => faultOf(command) ?? [])
+      .filter(({ code = '' }) => !/missing|help/i.test(code));
+    expect(faults).toEqual([]);
+  });
+});
