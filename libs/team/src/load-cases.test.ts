@@ -11,6 +11,7 @@ describe('a file of cases', () => {
     ['one line', A, ['a']],
     ['a list', `[\n${A},\n${B}\n]`, ['a', 'case_2']],
     ['JSON Lines', `\ufeff${A}\r\n\r\n# The second\r\n${B}\r\n\r\n`, ['a', 'case_2']],
+    ['JSON Lines under a comment', `// Exported\n${A}\n${B}`, ['a', 'case_2']],
     ['YAML', '---\ncases:\n  - { case_id: 7, goal: &goal Go }\n  - goal: *goal\n', ['7', 'case_2']],
   ])('may hold %s', async (_, text, ids) => {
     const cases = await loadCases(write({ 'cases.json': text }));
@@ -22,6 +23,8 @@ describe('a file of cases', () => {
     ['no case', '[]', /at least one case/],
     ['prose', 'Try a refund', /This is no case/],
     ['a cut line', `${A}\n\n{"goal": "Go`, /^cases:3:\d+: This is not valid/],
+    ['a faulty first line', `{"goal": "Go" "input": 1}\n${B}`, /^cases:1:\d+: /],
+    ['curly quotes in the first line', `{"goal": “Go”}\n${B}`, /^cases:1:10: These curly quotes/],
     ['a misspelt key', `${A}\n{"goal": "Go", "expectd": {}}`, /^cases:2:16: .*"expected"/],
     ['one name twice', `${A}\n${A}`, /^cases:2:\d+: An earlier case is named "a"/],
     ['a bad matcher', 'goal: Go\nexpected:\n  output: { sum: { atMost: 3 } }', /^cases:3:.*Schema/],

@@ -8,12 +8,9 @@ import { parseYaml, readYamlText } from './source/yaml';
 
 const CasesFile = z.strictObject({ cases: z.array(EvalCase).min(1, 'Give at least one case') });
 
-function isWholeObject(line: string): boolean {
-  try {
-    return isObject(JSON.parse(line));
-  } catch {
-    return false;
-  }
+/** It need not be valid, so that a fault in the first line is reported as one. */
+function isObjectLine(line: string): boolean {
+  return line.startsWith('{') && line.trimEnd().endsWith('}');
 }
 
 /** By its content, since such files are as often named .json or .txt. */
@@ -21,8 +18,9 @@ function readJsonLines(text: string, file: string): Source | undefined {
   const lines = text
     .split('\n')
     .map((content, linesAbove) => ({ content, linesAbove }))
-    .filter(({ content }) => !/^\s*(#|$)/.test(content));
-  if (lines.length < 2 || !isWholeObject(lines[0]?.content ?? '')) return undefined;
+    .filter(({ content }) => !/^\s*(#|\/\/|$)/.test(content));
+  const [first = '', second = ''] = lines.slice(0, 2).map(({ content }) => content.trimStart());
+  if (!isObjectLine(first) || !second.startsWith('{')) return undefined;
 
   const sources = lines.map(({ content, linesAbove }) => parseYaml(content, file, linesAbove));
   return {
