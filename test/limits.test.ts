@@ -57,7 +57,7 @@ describe('a file past a limit', () => {
     ['an input, by a byte', INPUT, () => valueBytes + 1, /limit of 32 MiB/],
     ['an input of lists', INPUT, () => FLOODS.lists(valueBytes), /deeper than 128/],
     ['an input of maps', INPUT, () => FLOODS.maps(valueBytes), /items, above the limit/],
-    ['a team of lists', CHECK, () => FLOODS.lists(teamFileBytes), /1000000 tokens/],
+    ['a team of lists', CHECK, () => FLOODS.lists(900_000), /deeper than 128/],
     ['a team of aliases', CHECK, () => ['a0: &a0 []', ...aliases].join('\n'), /This alias/],
     ['a team of roles', CHECK, () => ({ name: 'a', roles }), /may have 1000 roles/],
     ['cases, a line each', EVAL, () => '{"goal":"a"}\n'.repeat(600_000), /1000000 tokens/],
@@ -79,7 +79,7 @@ describe('a file past a limit', () => {
   });
 });
 
-test('a body past a limit is a 413 at each front end, and the supervisor goes on', async (context) => {
+test('a body past a limit is refused at each front end, and the supervisor goes on', async (context) => {
   const team = await stageFor(context, {
     team: { roles: { a: { tools: ['memory.recall'] } } },
     env: { ...env, REEVE_API_TOKEN: 'token' },
@@ -95,6 +95,12 @@ test('a body past a limit is a 413 at each front end, and the supervisor goes on
       const { status, body } = await api.post(path, flood(LIMITS.requestBytes));
       expect([status, JSON.stringify(body)]).toEqual([413, expect.stringContaining(words)]);
     }
+  }
+
+  // Below the limits, and with more faults than can be listed.
+  for (const task of [1, { id: '!' }]) {
+    const goal = { goal: 'Go', tasks: Array(150_000).fill(task) };
+    expect((await api.post('/v1/runs', goal)).status).toBe(400);
   }
   expect((await api.get('/v1/team')).status).toBe(200);
 });

@@ -13,6 +13,7 @@ import {
   describeIssues,
   Goal,
   journalKey,
+  parseAnySize,
   RequestError,
   RunId,
   systemClock,
@@ -96,7 +97,7 @@ export class Client {
     request: GoalRequest,
     { traceparent, directory }: SubmitOptions = {},
   ): Promise<string> {
-    const { data: goal, error } = Goal.safeParse(asStored('The goal', request));
+    const { data: goal, error } = parseAnySize(Goal, asStored('The goal', request));
     if (!goal) {
       throw new RequestError('invalid', `The goal is not valid: ${describeIssues(error)}.`);
     }

@@ -20,6 +20,7 @@ export * from './model-settings';
 export * from './modules';
 export * from './names';
 export * from './outcome';
+export * from './parse-any-size';
 export * from './patterns';
 export * from './personas';
 export * from './providers';

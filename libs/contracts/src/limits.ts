@@ -62,6 +62,8 @@ export const LIMITS = {
   /** What a model is shown of a tool's result. The receipt keeps the whole value. */
   toolReplyCharacters: 200_000,
   judgedCharacters: 100_000,
+  /** A model is shown so many characters of outputs in all, and as many of objectives. */
+  reviewedCharacters: 100_000,
   unusableReplies: 2,
   remoteReplyBytes: 16 * MEBIBYTE,
 

@@ -5,6 +5,7 @@ import {
   isObject,
   messageOf,
   own,
+  parseAnySize,
   requireWithinLimits,
   RunId,
   shorten,
@@ -57,7 +58,7 @@ export function readGoal(bytes: Uint8Array): ReadGoal {
   } catch (error) {
     return unreadable(request, messageOf(error));
   }
-  const { data, error } = Goal.safeParse(request);
+  const { data, error } = parseAnySize(Goal, request);
   return data ? { goal: data } : unreadable(request, describeIssues(error));
 }
 

@@ -3,6 +3,7 @@ import {
   describeIssues,
   MergedFiles,
   Move,
+  parseAnySize,
   Review,
   Verdict,
   type Duty,
@@ -16,7 +17,7 @@ import { noSuch } from '../values/problems';
 import { textOf } from '../values/text';
 
 function misfit(schema: z.ZodType, output: unknown, remedy: string): string | undefined {
-  const { error } = schema.safeParse(output);
+  const { error } = parseAnySize(schema, output);
   return error && `The reply is not valid: ${describeIssues(error)}. ${remedy}`.trim();
 }
 

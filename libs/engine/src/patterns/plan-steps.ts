@@ -1,5 +1,6 @@
 import {
   describeIssues,
+  parseAnySize,
   Plan,
   type DutyOf,
   type PlannedTask,
@@ -66,7 +67,7 @@ export function planIn({ roles }: DutyOf<'plan'>, output: unknown): Plan | strin
         );
   if (read && 'fault' in read) return read.fault;
 
-  const { data, error } = Plan.safeParse(read ?? output);
+  const { data, error } = parseAnySize(Plan, read ?? output);
   return data ?? `The plan is not valid: ${describeIssues(error)}.`;
 }
 

@@ -1,13 +1,10 @@
 // What a reviewer is shown of the finished work.
-import type { Step, TaskState } from '@reeve/contracts';
+import { LIMITS, type Step, type TaskState } from '@reeve/contracts';
 import { roleOf } from '../run/decision';
 import type { Run, Task } from '../run/state';
 import { asText, excerptOf } from '../values/text';
 import { settledOutputOf } from './findings';
 import { stepOf, type Flow } from './flow';
-
-/** A model is shown so many characters of outputs in all, and as many of objectives. */
-const MOST_SHOWN = 100_000;
 
 interface ShownStep {
   id: string;
@@ -42,7 +39,7 @@ export function reviewOf(
 ): Step {
   // A handler has no window to flood, and a remote agent could not page through the rest.
   const isModel = roleOf(team, role).prompt !== undefined;
-  const share = isModel ? Math.floor(MOST_SHOWN / tasks.length) : Infinity;
+  const share = isModel ? Math.floor(LIMITS.reviewedCharacters / tasks.length) : Infinity;
   const steps = tasks.map((task) => shownStepOf(run, task, share));
   const cut = steps.flatMap(({ reference }) => reference ?? []);
   const objective = [

@@ -1,4 +1,4 @@
-import { preview } from '@reeve/contracts';
+import { parseAnySize, preview } from '@reeve/contracts';
 import { suggest, type Problem } from '@reeve/engine';
 import type { z } from 'zod';
 import type { Path } from '../problems';
@@ -12,7 +12,7 @@ function causeOf(issue: Issue): string {
   if (input === undefined) return 'is missing';
   if (input === null || input === '') return 'is empty';
 
-  const isWrongKind = issue.code === 'invalid_type' && issue.expected !== 'int';
+  const isWrongKind = issue.code === 'invalid_type' && !['int', 'never'].includes(issue.expected);
   return isWrongKind ? `cannot be ${kindOf(input)}` : 'is not valid';
 }
 
@@ -57,7 +57,11 @@ export function checkShape<T>(
   value: unknown,
 ): { data: T } | { problems: Problem[] } {
   // Compiling a parser for a schema that is used once costs more than it saves.
-  const result = schema.safeParse(value, { error: remedyFor, reportInput: true, jitless: true });
+  const result = parseAnySize(schema, value, {
+    error: remedyFor,
+    reportInput: true,
+    jitless: true,
+  });
   if (result.success) return { data: result.data };
   return { problems: result.error.issues.flatMap((issue) => explain(schema, issue, [])) };
 }

@@ -62,7 +62,7 @@ describe('a file as people save it', () => {
     ],
     ['a leading zero', 'zip: 01234', /^team.yaml:1:6: .* the number 1234. Put them in quotes/],
     ['a long id', 'id: 12345678901234567891', /^team.yaml:1:5: .* Put them in quotes/],
-    ['bottomless lists', '['.repeat(20_000), /nests too deeply/],
+    ['bottomless lists', '- '.repeat(20_000), /nests too deeply/],
     ['infinity', 'a: .inf', /^team.yaml:1:1: .*Give a finite number/],
     ['__proto__', 'roles: { __proto__: {} }', /^team.yaml:1:10: .* is reserved/],
     ['deep lists', `a: ${'['.repeat(200)}${']'.repeat(200)}`, /nests deeper than 128/],

@@ -4,6 +4,7 @@ import {
   formatBytes,
   LIMITS,
   messageOf,
+  parseAnySize,
   RequestError,
   requireWithinLimits,
   shorten,
@@ -69,7 +70,7 @@ export function jsonOf(body: Buffer): unknown {
 
 /** `what` starts the message of a refusal. */
 export function checked<T>(what: string, schema: z.ZodType<T>, value: unknown): T {
-  const parsed = schema.safeParse(value);
+  const parsed = parseAnySize(schema, value);
   if (parsed.success) return parsed.data;
   const issues = shorten(describeIssues(parsed.error), 1000);
   throw new RequestError('invalid', `${what} is not valid: ${issues}.`);
