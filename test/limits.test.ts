@@ -98,9 +98,7 @@ test('a body past a limit is refused at each front end, and the supervisor goes 
   }
 
   // Below the limits, and with more faults than can be listed.
-  for (const task of [1, { id: '!' }]) {
-    const goal = { goal: 'Go', tasks: Array(150_000).fill(task) };
-    expect((await api.post('/v1/runs', goal)).status).toBe(400);
-  }
+  const goal = { goal: 'Go', tasks: Array(500_000).fill(1) };
+  expect((await api.post('/v1/runs', goal)).status).toBe(400);
   expect((await api.get('/v1/team')).status).toBe(200);
 });

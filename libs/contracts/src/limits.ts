@@ -8,6 +8,8 @@ export const LIMITS = {
   valueBytes: 32 * MEBIBYTE,
   /** Time and memory follow this more than the bytes. It leaves room for 20 MB of small records. */
   valueItems: 2_500_000,
+  /** Of one map. V8 takes far longer over a huge map than over as many small ones. */
+  valueKeys: 250_000,
   /** Far above real data, and far below what overflows the stack of a recursive walk. */
   valueDepth: 128,
   /** One stored record, which may hold several values. Below the longest string that V8 makes. */

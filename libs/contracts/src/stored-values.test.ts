@@ -9,6 +9,7 @@ const nested = (levels, inner) => Array.from({ length: levels }).reduce((value) 
 test.each([
   ['bytes', LIMITS.valueBytes, (bytes) => 'x'.repeat(bytes - 2), /above the limit of 32 MiB/],
   ['items', LIMITS.valueItems, (items) => Array(items).fill(0), /2500001 items/],
+  ['keys', LIMITS.valueKeys, (keys) => ({ ...Array(keys).fill(0) }), /over 250000 keys/],
   ['levels', LIMITS.valueDepth, (levels) => nested(levels, 0), /deeper than 128/],
 ])('a value may have as many %s as the limit, and no more', (_, limit, make, words) => {
   expect(() => asStored('It', make(limit))).not.toThrow();

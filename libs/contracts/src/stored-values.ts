@@ -3,12 +3,14 @@ import { TooLargeError } from './errors';
 import { formatBytes, LIMITS } from './limits';
 
 /** An empty list or map counts as holding one item. */
-function shapeOf(json: string): { items: number; deepest: number } {
+function shapeOf(json: string): { items: number; deepest: number; mostKeys: number } {
   let items = 0;
   let depth = 0;
   let deepest = 0;
+  let mostKeys = 0;
+  const keysByDepth: number[] = [];
   let isInText = false;
-  for (let at = 0; at < json.length; at++) {
+  for (let at = 0; at < json.length && deepest <= LIMITS.valueDepth; at++) {
     const character = json[at];
     if (character === '"') {
       isInText = !isInText;
@@ -19,11 +21,16 @@ function shapeOf(json: string): { items: number; deepest: number } {
     } else if (character === '[' || character === '{') {
       items++;
       deepest = Math.max(deepest, ++depth);
+      keysByDepth[depth] = 0;
+    } else if (character === ':') {
+      const keys = (keysByDepth[depth] ?? 0) + 1;
+      keysByDepth[depth] = keys;
+      mostKeys = Math.max(mostKeys, keys);
     } else if (character === ']' || character === '}') {
-      depth--;
+      depth = Math.max(depth - 1, 0);
     }
   }
-  return { items, deepest };
+  return { items, deepest, mostKeys };
 }
 
 /**
@@ -40,9 +47,12 @@ export function requireWithinLimits(what: string, json: string): void {
     );
   }
 
-  const { items, deepest } = shapeOf(json);
+  const { items, deepest, mostKeys } = shapeOf(json);
   if (deepest > LIMITS.valueDepth) {
     throw new TooLargeError(`${what} nests deeper than ${LIMITS.valueDepth} levels. Flatten it.`);
+  }
+  if (mostKeys > LIMITS.valueKeys) {
+    throw new TooLargeError(`${what} has a map of over ${LIMITS.valueKeys} keys. Use a list.`);
   }
   if (items > LIMITS.valueItems) {
     throw new TooLargeError(
