@@ -125,6 +125,7 @@ export function editorSchema(): Shape {
   return {
     $schema: ROOT.$schema,
     ...convert(ROOT),
+    patternProperties: { '^x-': { description: 'A place for YAML anchors.' } },
     definitions: { ...mapValues(DEFINITIONS, definitionOf), ...VARIABLES },
   };
 }
