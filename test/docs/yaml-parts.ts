@@ -1,5 +1,6 @@
 import { EvalCase, TaskSpec, TeamFile, WrittenRole } from '@reeve/contracts';
 import { z } from 'zod';
+import { withoutAnchorKeys } from '../../libs/team/src/shape/anchor-keys';
 import { checkShape } from '../../libs/team/src/shape/check-shape';
 import { expandVariables } from '../../libs/team/src/variables';
 import { parseYaml } from '../../libs/team/src/source/yaml';
@@ -22,7 +23,7 @@ export function faultsOfYaml({ text, place }) {
 
   const faults = [];
   for (const [part, schema] of Object.entries(PARTS)) {
-    const shape = checkShape(schema, value);
+    const shape = checkShape(schema, withoutAnchorKeys(value));
     if ('data' in shape) return [];
     faults.push(`As ${part}: ${shape.problems[0].message}`);
   }
