@@ -98,7 +98,8 @@ test('a body past a limit is refused at each front end, and the supervisor goes 
   }
 
   // Below the limits, and with more faults than can be listed.
-  const goal = { goal: 'Go', tasks: Array(500_000).fill(1) };
-  expect((await api.post('/v1/runs', goal)).status).toBe(400);
+  for (const tasks of [Array(500_000).fill(1), Array(150_000).fill({ id: '!' })]) {
+    expect((await api.post('/v1/runs', { goal: 'Go', tasks })).status).toBe(400);
+  }
   expect((await api.get('/v1/team')).status).toBe(200);
 });

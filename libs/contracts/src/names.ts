@@ -1,25 +1,28 @@
 import { z } from 'zod';
 
-/** Teams, roles and models. They appear in subjects and stream names. */
-export const Name = z
-  .string()
-  .regex(
-    /^[A-Za-z0-9][\w-]{0,63}$/,
-    'Use 1 to 64 of A-Z a-z 0-9 _ -, starting with a letter or digit',
-  )
-  .meta({
-    title: 'Name',
-    description: '1 to 64 of `A-Z a-z 0-9 _ -`, starting with a letter or digit',
-  });
+/** A wrong name aborts, or a list of many would be searched to its end, and each fault kept. */
+function textOfForm(form: RegExp, error: string): z.ZodString {
+  return z.string().regex(form, { error, abort: true });
+}
 
-export const RunId = z.string().regex(/^[\w-]{1,128}$/, 'Use 1 to 128 of A-Z a-z 0-9 _ -');
+/** Teams, roles and models. They appear in subjects and stream names. */
+export const Name = textOfForm(
+  /^[A-Za-z0-9][\w-]{0,63}$/,
+  'Use 1 to 64 of A-Z a-z 0-9 _ -, starting with a letter or digit',
+).meta({
+  title: 'Name',
+  description: '1 to 64 of `A-Z a-z 0-9 _ -`, starting with a letter or digit',
+});
+
+export const RunId = textOfForm(/^[\w-]{1,128}$/, 'Use 1 to 128 of A-Z a-z 0-9 _ -');
 
 /** Names that templates and inputs already use. */
 const RESERVED_TASK_IDS = ['goal', 'input', 'item', 'disagreements', '__proto__'];
 
-export const TaskId = z
-  .string()
-  .regex(/^[\p{L}\p{M}\p{N}_-]{1,128}$/u, 'Use 1 to 128 letters, digits, _ or -')
+export const TaskId = textOfForm(
+  /^[\p{L}\p{M}\p{N}_-]{1,128}$/u,
+  'Use 1 to 128 letters, digits, _ or -',
+)
   .refine((id) => !RESERVED_TASK_IDS.includes(id), {
     error: `This name is reserved, as are ${RESERVED_TASK_IDS.join(', ')}. Choose another`,
   })
@@ -29,28 +32,28 @@ export const TaskId = z
     not: { enum: RESERVED_TASK_IDS },
   });
 
-export const ToolName = z
-  .string()
-  .regex(/^[\w.-]{1,256}$/, 'Use 1 to 256 of A-Z a-z 0-9 _ - and dots')
-  .meta({ title: 'Tool name', description: '1 to 256 of `A-Z a-z 0-9 _ - .`' });
+export const ToolName = textOfForm(
+  /^[\w.-]{1,256}$/,
+  'Use 1 to 256 of A-Z a-z 0-9 _ - and dots',
+).meta({ title: 'Tool name', description: '1 to 256 of `A-Z a-z 0-9 _ - .`' });
 
-export const ToolPattern = z
-  .string()
-  .regex(/^[\w.*-]{1,256}$/, "Use a tool's name, with * for any characters")
-  .meta({
-    title: 'Tool pattern',
-    description: "A tool's name, in which `*` stands for any characters, dots included",
-  });
+export const ToolPattern = textOfForm(
+  /^[\w.*-]{1,256}$/,
+  "Use a tool's name, with * for any characters",
+).meta({
+  title: 'Tool pattern',
+  description: "A tool's name, in which `*` stands for any characters, dots included",
+});
 
-export const EnvName = z
-  .string()
-  .regex(/^[A-Za-z_]\w*$/, 'Give the name of an environment variable, not its value')
-  .meta({
-    title: 'Variable name',
-    description: 'The name of an environment variable, such as `API_KEY`, and not `${API_KEY}`',
-  });
+export const EnvName = textOfForm(
+  /^[A-Za-z_]\w*$/,
+  'Give the name of an environment variable, not its value',
+).meta({
+  title: 'Variable name',
+  description: 'The name of an environment variable, such as `API_KEY`, and not `${API_KEY}`',
+});
 
-const HeaderName = z.string().regex(/^[\w-]+$/, "Give a header's name, such as Authorization");
+const HeaderName = textOfForm(/^[\w-]+$/, "Give a header's name, such as Authorization");
 
 export const HeadersEnv = z.record(HeaderName, EnvName);
 
