@@ -5,7 +5,7 @@ import { eventually, NO_BREAKER, ofType, receiverFor, stage } from './scenarios/
 import { startAgents } from './support/a2a-agents';
 import { createWorkspace } from './support/deploy-files';
 import { reeve } from './support/reeve';
-import { calling, saying, startModel, toolCall } from './support/scripted-model';
+import { calling, saying, startModel, toolCall } from 'reeve/testing';
 
 const SECRET = 'peer-secret-4711';
 const env = { PEER_TOKEN: `Bearer ${SECRET}` };

@@ -6,7 +6,7 @@ import { text } from 'node:stream/consumers';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { eventually, NO_BREAKER, ofType, stage, stageFor } from './scenarios/stage';
 import { taskOf } from './support/deployment';
-import * as scripted from './support/scripted-model';
+import * as scripted from 'reeve/testing';
 
 /** Makes the calls that its input lists, and reports each value or error. */
 const MODULE = `

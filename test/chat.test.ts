@@ -14,7 +14,7 @@ import {
   startModel,
   streaming,
   toolCall,
-} from './support/scripted-model';
+} from 'reeve/testing';
 import { reeveInTerminal } from './support/terminal';
 
 const [CTRL_C, CTRL_D, ESCAPE] = ['\u0003', '\u0004', '\u001b'];

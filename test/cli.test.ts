@@ -5,7 +5,7 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 
 import { processes, watchStack } from '../libs/stack/src/test/processes';
 import { deploy } from './support/deployment';
 import { reeve, spawnReeve } from './support/reeve';
-import { calling, saying, startModel, toolCall } from './support/scripted-model';
+import { calling, saying, startModel, toolCall } from 'reeve/testing';
 import { reeveInTerminal } from './support/terminal';
 
 const SOON = { timeout: 60_000 };

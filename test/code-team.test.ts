@@ -7,14 +7,7 @@ import { folderWith } from '../libs/workspace/test/folders';
 import { eventually, NO_BREAKER, stage, stageFor } from './scenarios/stage';
 import { taskOf } from './support/deployment';
 import { reeve } from './support/reeve';
-import {
-  calling,
-  hanging,
-  reporting,
-  saying,
-  startModel,
-  toolCall,
-} from './support/scripted-model';
+import { calling, hanging, reporting, saying, startModel, toolCall } from 'reeve/testing';
 
 const EXAMPLE = join(import.meta.dirname, '../examples/code-team');
 const file = join(EXAMPLE, 'team.yaml');

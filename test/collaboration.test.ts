@@ -2,7 +2,7 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { statesOf } from './scenarios/stage';
 import { taskOf } from './support/deployment';
 import { answering, ledTeam } from './support/led-team';
-import { calling, reporting, saying, toolCall } from './support/scripted-model';
+import { calling, reporting, saying, toolCall } from 'reeve/testing';
 
 let team;
 

@@ -4,7 +4,7 @@ import { parse } from 'yaml';
 import { taskOf } from './support/deployment';
 import { openExample } from './support/example';
 import { block, planning } from './support/led-team';
-import { calling, reporting, saying, startModel, toolCall } from './support/scripted-model';
+import { calling, reporting, saying, startModel, toolCall } from 'reeve/testing';
 
 /** The specialists know only what their tools and their inputs tell them. */
 function specialist({ offered, turn, brief, replies, refs }) {

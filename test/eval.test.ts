@@ -8,7 +8,7 @@ import { describe, expect, it, onTestFinished } from 'vitest';
 import { startAgents } from './support/a2a-agents';
 import { reference } from './support/mcp';
 import { reeve } from './support/reeve';
-import { calling, reporting, saying, startModel, toolCall } from './support/scripted-model';
+import { calling, reporting, saying, startModel, toolCall } from 'reeve/testing';
 
 /** Each test starts whole stacks. */
 const SLOW = { timeout: 240_000 };

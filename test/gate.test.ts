@@ -1,14 +1,7 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { NO_BREAKER, stage, statesOf } from './scenarios/stage';
 import { taskOf } from './support/deployment';
-import {
-  calling,
-  hanging,
-  reporting,
-  saying,
-  startModel,
-  toolCall,
-} from './support/scripted-model';
+import { calling, hanging, reporting, saying, startModel, toolCall } from 'reeve/testing';
 
 const module = `
   const totals = { 'A-1': 120, 'A-2': 950 };

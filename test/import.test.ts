@@ -4,7 +4,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { fixture, folderWith } from '../apps/cli/src/import/test/importing';
 import { block, promptOf } from './support/led-team';
 import { reeve } from './support/reeve';
-import { calling, saying, startModel, toolCall } from './support/scripted-model';
+import { calling, saying, startModel, toolCall } from 'reeve/testing';
 
 /** Imports a fixture, and runs what was written with nothing changed but the environment. */
 async function importAndRun(path, script) {

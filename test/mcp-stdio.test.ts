@@ -4,7 +4,7 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { deploy } from './support/deployment';
 import { callerOf, reference, scripted } from './support/mcp';
 import { reeve } from './support/reeve';
-import { calling, reporting, startModel, toolCall } from './support/scripted-model';
+import { calling, reporting, startModel, toolCall } from 'reeve/testing';
 
 const TOKEN = 'desk-0123456789';
 const PATIENTLY = { timeout: 30_000 };

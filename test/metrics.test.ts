@@ -3,7 +3,7 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { eventually, stage } from './scenarios/stage';
 import { ANALYSE, clerkTask, module, PRIVATE, script, teamWith } from './support/observed-team';
-import { failing, startModel } from './support/scripted-model';
+import { failing, startModel } from 'reeve/testing';
 
 let model;
 let team;

@@ -3,7 +3,7 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { eventually, NO_BREAKER, stage, stageFor } from './scenarios/stage';
 import { taskOf } from './support/deployment';
-import { calling, failing, hanging, saying, startModel, toolCall } from './support/scripted-model';
+import { calling, failing, hanging, saying, startModel, toolCall } from 'reeve/testing';
 
 const MODULE = `
 export const tools = ['clock.now', 'docs.read', 'docs.fix', 'docs.publish'].map((name) => ({

@@ -2,15 +2,7 @@
 import { LIMITS } from '@reeve/contracts';
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest';
 import { eventually, NO_BREAKER, ofType, stage } from './scenarios/stage';
-import {
-  calling,
-  failing,
-  hanging,
-  reporting,
-  saying,
-  startModel,
-  toolCall,
-} from './support/scripted-model';
+import { calling, failing, hanging, reporting, saying, startModel, toolCall } from 'reeve/testing';
 
 const KEY = 'sk-test-named-by-the-team-0123456789';
 const STRAY_KEY = 'sk-test-meant-for-another-server-0123';

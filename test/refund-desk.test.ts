@@ -4,7 +4,7 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { taskOf } from './support/deployment';
 import { openDesk } from './support/refund-desk';
-import { calling, reporting, startModel, toolCall } from './support/scripted-model';
+import { calling, reporting, startModel, toolCall } from 'reeve/testing';
 
 test('the two team files differ only in who does the work, and how fast', () => {
   const [models, handlers] = ['team.yaml', 'team.handlers.yaml'].map((file) => {

@@ -11,7 +11,7 @@ import {
   scratchRepository,
 } from '../examples/release-check/test/scratch-repository';
 import { cleanEnvironment, reeve, spawnReeve } from './support/reeve';
-import { calling, reporting, startModel, toolCall } from './support/scripted-model';
+import { calling, reporting, startModel, toolCall } from 'reeve/testing';
 
 const TEAM = resolve('examples/release-check/team.yaml');
 

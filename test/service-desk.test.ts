@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { openExample } from './support/example';
-import { calling, reporting, saying, startModel, toolCall } from './support/scripted-model';
+import { calling, reporting, saying, startModel, toolCall } from 'reeve/testing';
 
 let desk;
 let model;

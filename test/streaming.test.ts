@@ -12,7 +12,7 @@ import {
   startModel,
   streaming,
   toolCall,
-} from './support/scripted-model';
+} from 'reeve/testing';
 
 const KEY = 'sk-test-named-by-the-team-0123456789';
 const STOP = [delta({}, 'stop'), DONE];

@@ -3,7 +3,7 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { eventually, stage, stageFor } from './scenarios/stage';
 import { startCollector } from './support/collector';
 import { ANALYSE, clerkTask, module, PRIVATE, script, teamWith } from './support/observed-team';
-import { calling, reporting, saying, startModel, toolCall } from './support/scripted-model';
+import { calling, reporting, saying, startModel, toolCall } from 'reeve/testing';
 
 let model;
 let collector;

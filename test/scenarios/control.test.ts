@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { taskOf } from '../support/deployment';
-import { reporting, startModel } from '../support/scripted-model';
+import { reporting, startModel } from 'reeve/testing';
 import { eventually, NO_BREAKER, ofType, stage, stageFor, statesOf } from './stage';
 
 const MEBIBYTE = 1024 * 1024;

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { taskOf } from '../support/deployment';
 import { answering, block, ledTeam, planning, promptOf, step } from '../support/led-team';
-import { hanging, saying } from '../support/scripted-model';
+import { hanging, saying } from 'reeve/testing';
 import { eventually } from './stage';
 
 let team;

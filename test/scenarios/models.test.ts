@@ -1,14 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { taskOf } from '../support/deployment';
-import {
-  calling,
-  failing,
-  hanging,
-  reporting,
-  saying,
-  startModel,
-  toolCall,
-} from '../support/scripted-model';
+import { calling, failing, hanging, reporting, saying, startModel, toolCall } from 'reeve/testing';
 import { eventually, NO_BREAKER, ofType, stageFor, statesOf } from './stage';
 
 const PAGE_BYTES = 5000;

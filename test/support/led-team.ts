@@ -1,7 +1,7 @@
 // A team without tasks, so that each goal can bring its own pattern, and its own script for the model.
 import { randomUUID } from 'node:crypto';
 import { NO_BREAKER, stage } from '../scenarios/stage';
-import { calling, saying, startModel, toolCall } from './scripted-model';
+import { calling, saying, startModel, toolCall } from 'reeve/testing';
 
 export const planning = (...tasks) => calling(toolCall('submit_plan', { tasks }));
 export const answering = (answer) => calling(toolCall('submit_plan', { answer }));

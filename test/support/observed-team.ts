@@ -1,5 +1,5 @@
 // A team whose runs do everything that traces, metrics and logs tell of.
-import { calling, reporting, toolCall } from './scripted-model';
+import { calling, reporting, toolCall } from 'reeve/testing';
 
 /** In every goal, prompt, argument, result and error, so that a test can look for leaks. */
 export const PRIVATE = 'marzipan';

@@ -4,7 +4,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { eventually } from '../scenarios/stage';
 import { freePorts } from '../support/nats';
 import { openDesk } from '../support/refund-desk';
-import { calling, reporting, startModel, toolCall } from '../support/scripted-model';
+import { calling, reporting, startModel, toolCall } from 'reeve/testing';
 import { toolPath } from './tools';
 
 const ORDER = 'A-1002';
