@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { formatBytes, LIMITS, TooLargeError } from '@reeve/contracts';
 import { eraserOf, type Eraser } from './eraser';
+import { FORMAT_HEADER, OWN_FORMAT, refuseNewerFormat } from './format';
 import type { LogPlace, Wire } from './wire';
 
 const REF = /^([\w=-]+\.([0-9a-f]{64})\.\d+)\.(\d+)$/;
@@ -30,10 +31,11 @@ export class Blobs {
     const size = this.wire.maxBodyBytes;
     const name = `${owner}.${digestOf(data)}.${size}`;
     const chunks = Math.ceil(data.length / size);
+    const headers = { [FORMAT_HEADER]: OWN_FORMAT };
     for (let index = 0; index < chunks; index++) {
       const chunk = data.subarray(index * size, (index + 1) * size);
       // Losing means that the same bytes are there already.
-      await this.wire.append(this.place, `${name}.${index}`, 0, { data: chunk, headers: {} });
+      await this.wire.append(this.place, `${name}.${index}`, 0, { data: chunk, headers });
     }
     return `${name}.${chunks}`;
   }
@@ -51,6 +53,7 @@ export class Blobs {
     for (let index = 0; index < Number(count); index++) {
       const chunk = await this.wire.last(stream, `${subject}.${name}.${index}`);
       if (!chunk) throw new BrokenBlobError(`Part ${index} of the stored value ${ref} is missing.`);
+      refuseNewerFormat(chunk);
       chunks.push(chunk.data);
     }
 

@@ -1,15 +1,9 @@
-import {
-  describeIssues,
-  FORMAT_VERSION,
-  messageOf,
-  TooLargeError,
-  UsageError,
-} from '@reeve/contracts';
+import { describeIssues, messageOf, TooLargeError } from '@reeve/contracts';
 import type { z } from 'zod';
 import { BrokenBlobError, type Blobs } from './blobs';
+import { FORMAT_HEADER, OWN_FORMAT, refuseNewerFormat } from './format';
 import type { Packet, Wire } from './wire';
 
-const FORMAT_HEADER = 'Reeve-Format';
 const REF_HEADER = 'Reeve-Ref';
 const UTF8 = new TextDecoder();
 
@@ -26,7 +20,7 @@ export class Codec {
   async encode(owner: string, value: unknown, headers: Packet['headers'] = {}): Promise<Packet> {
     const data = toBytes(value);
     // On hot paths a spread comes last: keys added after one cost Node 20 eight times as much.
-    const stamped = { [FORMAT_HEADER]: String(FORMAT_VERSION), ...headers };
+    const stamped = { [FORMAT_HEADER]: OWN_FORMAT, ...headers };
     if (data.length <= this.wire.maxBodyBytes) return { data, headers: stamped };
 
     const ref = await this.blobs.put(owner, data);
@@ -35,12 +29,7 @@ export class Codec {
 
   /** The whole body of a record that this version can read. */
   async bodyOf(packet: Packet): Promise<Uint8Array> {
-    const format = Number(packet.headers[FORMAT_HEADER] ?? FORMAT_VERSION);
-    if (format > FORMAT_VERSION) {
-      throw new UsageError(
-        `A stored record has format ${format}, and this Reeve reads up to ${FORMAT_VERSION}. Upgrade it.`,
-      );
-    }
+    refuseNewerFormat(packet);
     return this.bytesOf(packet);
   }
 

@@ -1,0 +1,15 @@
+import { FORMAT_VERSION, UsageError } from '@reeve/contracts';
+import type { Packet } from './wire';
+
+export const FORMAT_HEADER = 'Reeve-Format';
+export const OWN_FORMAT = String(FORMAT_VERSION);
+
+/** What a later release stored is not garbage: it stays where it is, for a process that can read it. */
+export function refuseNewerFormat({ headers }: Packet): void {
+  const format = Number(headers[FORMAT_HEADER] ?? FORMAT_VERSION);
+  if (format > FORMAT_VERSION) {
+    throw new UsageError(
+      `A newer Reeve stored a record in format ${format}, and this one reads up to format ${FORMAT_VERSION}. Upgrade Reeve here.`,
+    );
+  }
+}
