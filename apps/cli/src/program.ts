@@ -1,5 +1,4 @@
 import { Command, Option } from 'commander';
-import { INSTALLATION, readManifest } from './installation';
 import { parseLimit, parsePort, parseScale } from './options';
 
 /** A command takes its arguments, then its options, and may give an exit code. */
@@ -228,12 +227,12 @@ function addDeployCommand(program: Command): void {
     .action(lazily(async () => ({ default: (await import('./commands/deploy')).compose })));
 }
 
-export function createProgram(): Command {
+export function createProgram(version: string): Command {
   const program = new Command('reeve')
     .description('Runs a team of AI agents under a supervisor that checks their evidence.')
     .option('--team <file>', 'the team file; else $REEVE_TEAM or ./team.yaml')
     .option('--json', 'print one JSON document on stdout')
-    .version(readManifest(INSTALLATION).version ?? '', '--version', 'print the version')
+    .version(version, '--version', 'print the version')
     .helpOption('-h, --help', 'print this help')
     .helpCommand(false)
     .configureHelp({ showGlobalOptions: true, subcommandTerm: termOf })
