@@ -3,12 +3,18 @@ ARG BASE=node:24-slim
 
 FROM ${BASE} AS build
 WORKDIR /opt/reeve
-COPY package.json package-lock.json ./
-RUN npm ci --ignore-scripts --no-audit --no-fund
+ENV npm_config_audit=false npm_config_fund=false
+# The context is a checkout, which has the lock file, or an installed package, which is built already.
+COPY package*.json ./
+RUN if [ -f package-lock.json ]; then npm ci --ignore-scripts; \
+    else npm pkg delete devDependencies && npm install --ignore-scripts --no-package-lock; fi
 COPY . /src
-RUN ln -s /opt/reeve/node_modules /src/node_modules \
-    && (cd /src && npm run build && cp -r dist examples team.schema.json LICENSE /opt/reeve) \
-    && npm prune --omit=dev --ignore-scripts --no-audit --no-fund
+RUN if [ -f package-lock.json ]; then \
+      ln -s /opt/reeve/node_modules /src/node_modules \
+      && (cd /src && npm run build) \
+      && npm prune --omit=dev --ignore-scripts; \
+    fi \
+    && cp -r /src/dist /src/examples /src/LICENSE /src/team.schema.json .
 
 # Reeve without a team: the base for a team that lives in another repository.
 FROM ${BASE} AS runtime

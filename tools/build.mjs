@@ -3,6 +3,7 @@
 import { build } from 'esbuild';
 import { mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { writeDeclarations } from './declarations.mjs';
+import { writeNotices } from './notices.mjs';
 import { withLazyLocales, withoutUnusedParts } from './trimming.mjs';
 
 /** Nest tries to load these, and we use none of them. */
@@ -14,6 +15,7 @@ const NEST_OPTIONAL_PEERS = [
   'class-validator',
 ];
 
+/** Each must be among the `dependencies` of package.json. */
 const UNBUNDLED = [
   // These find their own files at run time.
   'jiti',
@@ -42,6 +44,7 @@ const FOR_NODE = {
   minifySyntax: true,
   lineLimit: 160,
   legalComments: 'external',
+  metafile: true,
   banner: {
     js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
   },
@@ -80,7 +83,9 @@ const page = build({
   // This also picks React's production build.
   minify: true,
   format: 'esm',
+  metafile: true,
   logLevel: 'warning',
 });
-await Promise.all([programs, helpers, page]);
+const metafiles = (await Promise.all([programs, helpers, page])).map(({ metafile }) => metafile);
+writeNotices(metafiles, 'dist/THIRD-PARTY-NOTICES.txt');
 writeDeclarations('dist/types');

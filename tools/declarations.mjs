@@ -8,6 +8,9 @@ import { dirname, join, relative, resolve } from 'node:path';
 const LIBRARIES = ['contracts', 'define', 'testing'];
 const OWN_IMPORT = /(from |import\()(['"])(\.\/|@reeve\/)([\w-]+)\2/g;
 
+/** The types name Node's own, which a program no longer gets unless something asks for them. */
+const NEEDS_NODE = '/// <reference types="node" />\n';
+
 function sourcesOf(library) {
   const names = readdirSync(`libs/${library}/src`).filter((name) => !name.endsWith('.test.ts'));
   return names.map((name) => `libs/${library}/src/${name}`);
@@ -41,7 +44,10 @@ function emit(sources, outDir) {
     process.cwd(),
   );
   const program = ts.createProgram(sources, options);
-  const write = (file, text) => ts.sys.writeFile(file, withPortableImports(text, file, outDir));
+  function write(file, text) {
+    const heading = file.endsWith('index.d.ts') ? NEEDS_NODE : '';
+    ts.sys.writeFile(file, heading + withPortableImports(text, file, outDir));
+  }
   for (const source of sources) {
     const [fault] = program.emit(program.getSourceFile(source), write).diagnostics;
     if (fault) {
