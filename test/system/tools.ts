@@ -12,6 +12,13 @@ export function toolPath(name: string): string {
   throw new Error(`${name} is neither on PATH nor in ${INSTALLED}. Run .ci/install-tools.`);
 }
 
+/** Node 24, which is kept off PATH. */
+export function node24(): string {
+  const node = join(homedir(), '.cache', 'reeve', 'tools-node24', 'bin', 'node');
+  if (isExecutable(node)) return node;
+  throw new Error(`There is no ${node}. Run .ci/install-tools.`);
+}
+
 function isExecutable(file: string): boolean {
   try {
     accessSync(file, constants.X_OK);
