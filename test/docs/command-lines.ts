@@ -1,12 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { vi } from 'vitest';
 import { createProgram } from '../../apps/cli/src/program';
-
-// The program looks for its version beside its bundle.
-vi.mock('../../apps/cli/src/installation', () => ({
-  INSTALLATION: '.',
-  readManifest: () => ({ version: '0' }),
-}));
 
 const { scripts } = JSON.parse(readFileSync('package.json', 'utf8'));
 
@@ -47,7 +40,7 @@ export function faultOf([program, ...args]) {
     return script in scripts ? undefined : new Error(`There is no script "${script}"`);
   }
   try {
-    disarm(createProgram()).parse(args, { from: 'user' });
+    disarm(createProgram('0')).parse(args, { from: 'user' });
   } catch (error) {
     return error.exitCode === 0 ? undefined : error;
   }
