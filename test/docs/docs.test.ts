@@ -26,6 +26,7 @@ const NOT_RUN_HERE = [
   ['docs/image.md', 'docker run', 'It needs a container engine'],
   ['docs/image.md', '--target runtime', 'It needs a container engine'],
   ['docs/image.md', 'FROM reeve', 'test/system/image.test.ts builds it'],
+  ['docs/install.md', 'npm pack', 'test/system/package.test.ts installs in these ways'],
   ['docs/patterns.md', 'delegate_to_crm', 'It is what a model writes, for the sandbox'],
   ['docs/team-file.md', 'yaml-language-server', 'It is a comment'],
   ['examples/alert-triage/README.md', 'receivers:', "It is Alertmanager's configuration"],
