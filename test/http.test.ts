@@ -188,26 +188,24 @@ describe('bad requests', () => {
   });
 });
 
-describe('a flood without a valid token', () => {
-  test.each(['/v1/runs', '/a2a', '/tasks'])(
-    'at %s is a 429, and locks nobody out',
-    async (path) => {
-      const stranger = apiOf(supervisor, 'guessed-token');
-      const burst = () =>
-        Array.from({ length: LIMITS.strangerRequestsPerSecond + 1 }, () => stranger.post(path, {}));
-      const others = ['/healthz', '/readyz', '/metrics', '/', '/.well-known/agent-card.json'];
+test('a token past its rate gets 429 at each front end, and locks nobody out', async (context) => {
+  // With its clock stopped, all requests fall in one second on any machine.
+  const stopped = { ...env, NODE_OPTIONS: '--import=data:text/javascript,Date.now=()=>1e12' };
+  const flooded = await stageFor(context, { team: TEAM, module, env: stopped, start: false });
+  const replica = await flooded.startSupervisor();
+  const eager = apiOf(replica, 'ops-token');
+  for (let sent = 0; sent < LIMITS.requestsPerSecond; sent += 100) {
+    const replies = await Promise.all(Array.from({ length: 100 }, () => eager.get('/v1/team')));
+    expect(replies.filter(({ status }) => status !== 200)).toEqual([]);
+  }
 
-      let refusal;
-      while (!refusal) {
-        refusal = (await Promise.all(burst())).find(({ status }) => status !== 401);
-        const served = [api.get('/v1/team'), ...others.map((other) => stranger.request(other))];
-        for (const { status } of await Promise.all(served)) expect(status).toBe(200);
-      }
-      expectProblem(refusal, 429, 'without a valid token');
-      expect(refusal.headers.get('retry-after')).toBe('1');
-      await eventually(async () => expect((await stranger.post(path, {})).status).toBe(401));
-    },
-  );
+  for (const path of ['/v1/runs', '/a2a', '/tasks']) {
+    const refusal = await eager.post(path, {});
+    expectProblem(refusal, 429, 'requests a second');
+    expect(refusal.headers.get('retry-after')).toBe('1');
+  }
+  expect((await eager.request('/healthz')).status).toBe(200);
+  expect((await apiOf(replica, 'night-token').get('/v1/team')).status).toBe(200);
 });
 
 describe('the OpenAPI document', () => {

@@ -3,7 +3,6 @@ import { randomUUID } from 'node:crypto';
 import type { Bus } from '@reeve/bus';
 import {
   asStored,
-  isFinal,
   RequestError,
   type Answer,
   type Command,
@@ -94,7 +93,8 @@ export async function cancelRun(
 
   const isStopping = (): boolean => refusalOfCancel(run, taskId) !== undefined;
   await send(bus, { type: 'cancel', runId, taskId, by }, reader, isStopping);
-  const endedFirst = taskId === undefined && isFinal(run.status) && run.status !== 'cancelled';
+  const state = taskId === undefined ? run.status : run.tasks.get(taskId)?.state;
+  const endedFirst = state === 'succeeded' || state === 'failed';
   if (endedFirst) refuseIf(refusalOfCancel(run, taskId));
 }
 

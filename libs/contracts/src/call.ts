@@ -26,7 +26,7 @@ export const Write = ToolCall.extend({
   state: z.enum(['unknown', 'done', 'failed']),
   value: z.unknown().optional(),
   error: z.string().optional(),
-  /** Its last try is known to have done nothing. */
+  /** Each of its tries is known to have done nothing. */
   turnedAway: z.boolean().optional(),
 });
 export type Write = z.infer<typeof Write>;

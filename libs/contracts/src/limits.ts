@@ -50,8 +50,6 @@ export const LIMITS = {
   requestsPerSecond: 2000,
   /** Event streams and other requests under way, counted in the same way. */
   openRequests: 10_000,
-  /** Of all callers without a valid token together. */
-  strangerRequestsPerSecond: 100,
   pageItems: 1000,
   /** A reply is held in memory whole, and nobody reads more than this. */
   diffCharacters: 2_000_000,

@@ -60,6 +60,7 @@ export type { Attempt, Run, Task } from './run/state';
 export { refusalOfAnswer } from './tasks/answers';
 export { checkGraph } from './tasks/check-graph';
 export { checkGoalTasks, checkTasks } from './tasks/check-tasks';
+export { checkRoleReads } from './tasks/demands';
 export { addUsage, covers, minus, NO_USAGE, spendOf } from './usage';
 export { describeViolation, schemaFault, violationOf } from './values/json-schema';
 export { checkMatcher, mismatchOf } from './values/matchers';

@@ -83,7 +83,7 @@ function* agree(flow: Flow, tasks: Task[], round: number): Steps<Task | undefine
   return culpritAmong([join]);
 }
 
-/** The steps at fault with what was found, and all that depend on them. */
+/** The steps at fault with what was found, and all that depend on them. A cancel still holds. */
 function reworkOf(tasks: Task[], findings: Review['findings']): Step[] {
   const dependents = new Map(tasks.map(({ spec }) => [spec.id, [] as string[]]));
   for (const { spec } of tasks) {
@@ -93,7 +93,7 @@ function reworkOf(tasks: Task[], findings: Review['findings']): Step[] {
   for (const id of stale) for (const dependent of dependents.get(id) ?? []) stale.add(dependent);
 
   return tasks
-    .filter(({ spec }) => stale.has(spec.id))
+    .filter(({ spec, state }) => stale.has(spec.id) && state !== 'cancelled')
     .map(({ spec }) => {
       const problems = findings
         .filter(({ task }) => task === spec.id)

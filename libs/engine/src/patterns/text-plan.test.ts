@@ -33,6 +33,15 @@ describe('a plan in text', () => {
     expect(written.outcome.warnings).toMatchObject([{ task: '@plan', code: 'text_marker' }]);
   });
 
+  it.each([
+    ['**TOOLS: orders.get, refunds.issue**', ['orders.get', 'refunds.issue']],
+    ['Tools: refunds.issue.', ['refunds.issue']],
+    ['TOOLS: none', ['orders.get']],
+  ])('reads %s', (line, allowedTools) => {
+    const run = led({}).says('@plan', `AGENTE: @payer — Pay it\n${line}`);
+    expect(run.assignment('payer')).toMatchObject({ allowedTools });
+  });
+
   it('gives a step the tools that it names, and says which writing tools another lost', () => {
     const text = [
       'Tools: see below.',

@@ -8,6 +8,8 @@ const STEP =
 /** A line that was meant as a step. */
 const STEP_LIKE = /^agente?\b|\bagente? ?: ?@|\bagente ?:|^@\w/i;
 const TOOLS = /^[*_]{0,3}(?:tools?|strumenti)[*_ ]{0,4}:(?:[*_]{1,3}(?=\s))?(.*)$/is;
+/** The end of bold type, or of a sentence. One star is a wildcard. */
+const CLOSING = /\.?(?:\*\*|__)?\.?$/;
 const TOOL_NAME = /[^\s,`]+/g;
 const KEYWORD = /^(?:(?<open>parallelo?)|(?<close>(?:fine|end) parallelo?)|fine|end)[:.]?$/i;
 /** Blank lines, rules and fences. */
@@ -68,8 +70,9 @@ class PlanReader {
 
   #grant(list: string): string | undefined {
     if (!this.#current) return 'belongs to no step';
-    const names = list.match(TOOL_NAME);
+    const names = list.trim().replace(CLOSING, '').match(TOOL_NAME);
     if (!names) return 'names no tool';
+    if (/^(none|nessuno)$/i.test(names.join())) return undefined;
 
     this.#current.tools ??= [];
     for (const name of names) this.#current.tools.push({ name });

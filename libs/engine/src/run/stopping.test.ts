@@ -97,6 +97,16 @@ describe('a goal that cancels some of its tasks', () => {
     expect(run.rerun().working).toEqual(['pay']);
   });
 
+  it('leaves them out of a rework too', () => {
+    const run = led(
+      { pattern: { type: 'tasks', review: 'critic' } },
+      { tasks: [brought[0], { ...brought[1], onFailure: 'continue' }], cancelled: ['pay'] },
+    );
+    const review = { approved: false, findings: [{ task: 'order', problem: 'It is wrong.' }] };
+    run.says('order', 'A-1').reports('@review.1', review).says('order', 'B-2');
+    expect([run.working, run.states.pay]).toEqual([['@review.2'], 'cancelled']);
+  });
+
   it('ends at once if that leaves none', () => {
     const run = led({}, { tasks: brought, cancelled: ['order', 'pay', 'mail', 'pay'] });
     expect([run.ending, run.assigned]).toEqual(['cancelled: task_cancelled', []]);

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { checkTasks } from '..';
+import { checkRoleReads, checkTasks } from '..';
 import { given, teamOf } from '../test/history';
 import { led } from '../test/led-history';
 
@@ -48,6 +48,14 @@ describe("templates in a role's criteria and in checks", () => {
       '{{goal}}',
     ]);
     expect(planned({}).task('check').reason).toContain('{{input.path}} has no value');
+  });
+
+  it('may read only the goal and its input in a role that no task names', () => {
+    const criteria = ['See {{input.path}}', 'Keep {{name}}'];
+    const team = teamOf({ roles: clerk({ acceptanceCriteria: criteria }), tasks: [] });
+    expect(checkRoleReads(team, 'clerk')).toEqual([
+      { path: [], message: expect.stringMatching(/^"name" cannot be read in role clerk/) },
+    ]);
   });
 
   it('are refused beforehand if they read what a declared task is not given', () => {

@@ -11,6 +11,8 @@ import {
 import { isAside, rulesOf } from '../gate/rules';
 import { roleOf } from '../run/decision';
 import { roleNameOf, type Task } from '../run/state';
+import { segmentsOf } from '../values/paths';
+import type { Problem } from '../values/problems';
 import { expandText, templatesIn } from '../values/templates';
 import { scopeOf, worded } from './context';
 
@@ -35,6 +37,19 @@ export function templatesInChecks(checks: CheckSpec[] = []): string[] {
 export function templatesOfRole(team: Team, spec: Step): string[] {
   const { checks } = rulesOf(team, { ...spec, checks: undefined }, spec.role);
   return [...templatesIn(criteriaOfRole(team, spec, spec.role)), ...templatesInChecks(checks)];
+}
+
+/** A role that no declared task names is given work by a pattern, whose dependencies it cannot know. */
+export function checkRoleReads(team: Team, name: string): Problem[] {
+  if (team.tasks.some(({ role }) => role === name)) return [];
+
+  const { acceptanceCriteria, checks } = roleOf(team, name);
+  return [...templatesIn(acceptanceCriteria), ...templatesInChecks(checks)]
+    .filter((path) => !['goal', 'input'].includes(segmentsOf(path)[0] ?? ''))
+    .map((path) => ({
+      path: [],
+      message: `"${path}" cannot be read in role ${name}, which no declared task names. Read only goal or input, or write \\{{ to keep the braces.`,
+    }));
 }
 
 export function demandsOf(

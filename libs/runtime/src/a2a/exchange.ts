@@ -169,7 +169,7 @@ export class Exchange {
         type: 'tool_error',
         ...keyed,
         error: messageOf(error),
-        turnedAway: true,
+        turnedAway: earlier === undefined || earlier.turnedAway,
       });
       throw error;
     }

@@ -6,7 +6,14 @@ import {
   type Team,
   type TeamFile,
 } from '@reeve/contracts';
-import { checkPattern, checkTasks, schemaFault, under, type Problem } from '@reeve/engine';
+import {
+  checkPattern,
+  checkRoleReads,
+  checkTasks,
+  schemaFault,
+  under,
+  type Problem,
+} from '@reeve/engine';
 import { checkSkills } from './check-personas';
 import { checkRole } from './check-role';
 import { checkServers } from './check-servers';
@@ -54,7 +61,12 @@ function checkRoles(loaded: LoadedTeam, written: TeamFile): Problem[] {
   if (roles.length > LIMITS.rolesPerTeam) {
     return [{ path: [], message: `A team may have ${LIMITS.rolesPerTeam} roles. Split it.` }];
   }
-  return roles.flatMap(([name, role]) => under([name], checkRole(name, role, loaded, written)));
+  return roles.flatMap(([name, role]) =>
+    under(
+      [name],
+      [...checkRole(name, role, loaded, written), ...checkRoleReads(loaded.team, name)],
+    ),
+  );
 }
 
 function checkMerge({ merge, roles }: Team): Problem[] {

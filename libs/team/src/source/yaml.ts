@@ -54,7 +54,7 @@ export async function readYamlText(file: string): Promise<string> {
 
     if (tokens > LIMITS.teamFileTokens) {
       throw new TooLargeError(
-        `${file}: The file is above the limit of ${LIMITS.teamFileTokens} tokens. Split it, or keep large data elsewhere.`,
+        `${file}: The file is above the limit of ${LIMITS.teamFileTokens} tokens. Use forEach for many tasks, and keep large data elsewhere.`,
       );
     }
     if (depth > LIMITS.valueDepth) {

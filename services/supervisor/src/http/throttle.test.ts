@@ -13,7 +13,6 @@ test('each name has its own requests, and has them again in the next second', ()
   now = 999;
   expect(() => throttle.admit('ops')).toThrow(tooMany('requests a second'));
   expect(() => throttle.admit('hooks')).not.toThrow();
-  expect(() => throttle.countStranger()).not.toThrow();
   now = 1000;
   expect(() => throttle.admit('ops')).not.toThrow();
 });

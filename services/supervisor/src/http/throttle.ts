@@ -7,10 +7,10 @@ interface Tally {
   open: number;
 }
 
-/** Counts this replica's requests, for each token's name and for all who have no valid token. */
+/** Counts this replica's requests, for each token's name. */
 export class Throttle {
   /** Names come from the environment, so no caller can make this grow. */
-  readonly #tallies = new Map<string | undefined, Tally>();
+  readonly #tallies = new Map<string, Tally>();
 
   constructor(private readonly clock: Pick<Clock, 'now'>) {}
 
@@ -33,15 +33,7 @@ export class Throttle {
     return () => void tally.open--;
   }
 
-  countStranger(): void {
-    if (this.#begin(undefined).begun <= LIMITS.strangerRequestsPerSecond) return;
-    throw new HttpError(
-      429,
-      `Requests without a valid token are above the limit of ${LIMITS.strangerRequestsPerSecond} a second. Send a valid one.`,
-    );
-  }
-
-  #begin(name: string | undefined): Tally {
+  #begin(name: string): Tally {
     const second = Math.floor(this.clock.now() / 1000);
     const tally = this.#tallies.get(name) ?? { second, begun: 0, open: 0 };
     this.#tallies.set(name, tally);

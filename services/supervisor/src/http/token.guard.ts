@@ -32,22 +32,13 @@ class TokenGuard implements CanActivate {
 
   canActivate(context: ExecutionContext): boolean {
     const request = requestOf(context);
-    const caller = this.#callerOf(request);
+    const caller = this.tokens.callerOf(request.headers.authorization);
     const response = context.switchToHttp().getResponse<ServerResponse>();
     finished(response, this.throttle.admit(caller.name));
 
     requireAccess(caller, this.reflector.get<Access>(ACCESS, context.getHandler()));
     callers.set(request, caller);
     return true;
-  }
-
-  #callerOf({ headers }: IncomingMessage): Caller {
-    try {
-      return this.tokens.callerOf(headers.authorization);
-    } catch (error) {
-      this.throttle.countStranger();
-      throw error;
-    }
   }
 }
 
