@@ -40,3 +40,38 @@ tasks: [{ id: t, role: a, checks: [{ command: "cat {{input.path}}" }] }]`;
     expect.stringContaining('A command check of task "t" has'),
   ]);
 });
+
+const VOTERS = `
+name: a
+models: { default: { ${LOCAL} } }
+schemas: { vote: { properties: { choice: {}, hosts: { items: {} } } }, note: { properties: { text: {} } } }
+roles: { voter: { prompt: Hi, output: vote }, writer: { prompt: Hi, output: note }, free: { prompt: Hi } }
+tasks:
+  - { id: a, role: voter }
+  - { id: b, role: voter }
+  - { id: c, role: writer }
+  - { id: d, role: free }
+  - { id: e, role: voter, forEach: [1] }
+`;
+
+test.each([
+  ['dependsOn: [a, b], merge: { agree: [choise] }', [/compare at "choise".*mean "choice"/]],
+  ['dependsOn: [a, c], merge: { agree: [choice] }', [/task "c" has no field "choice"/]],
+  ['dependsOn: [a, b, c], merge: { agree: [choice] }', []],
+  ['dependsOn: [a, d], merge: { agree: [choice] }', []],
+  ['dependsOn: [a], when: { a.choise: go }', [/"last" reads "a.choise".*mean "choice"/]],
+  ['dependsOn: [a], objective: "{{a.hosts.name}}"', [/has a list before "name". Pick an item/]],
+  ['dependsOn: [a], objective: "{{a.hosts[0]}} {{a}} {{input.x}}"', []],
+  ['dependsOn: [{ id: a, required: false }], when: { a.state: failed }', []],
+  ['dependsOn: [d, e], objective: "{{d.any}} {{e.results}}"', []],
+])('the fields that a task names are held to the schemas: %s', async (keys, warnings) => {
+  const loaded = await load(`${VOTERS}  - { id: last, role: free, ${keys} }`);
+  expect(warningsOf(loaded, {})).toEqual(warnings.map((warning) => expect.stringMatching(warning)));
+});
+
+test("a misspelt field in the team's merge is pointed out", async () => {
+  const yaml = `${VOTERS.replace(/ +- \{ id: [de].*\n/g, '')}merge: { agree: [choice, choise] }`;
+  expect(warningsOf(await load(yaml), {})).toEqual([
+    expect.stringContaining('The team\'s merge has nothing to compare at "choise"'),
+  ]);
+});

@@ -1,6 +1,7 @@
 import { apiKeyOf, commandOf, messageOf, modelsOf, preview } from '@reeve/contracts';
 import type { Environment, LoadedTeam, NamedModel, Team } from '@reeve/contracts';
 import { templatesIn } from '@reeve/engine';
+import { fieldWarnings } from './field-warnings';
 
 function modelWarnings(model: NamedModel, team: Team, environment: Environment): string[] {
   if (model.model === '') {
@@ -60,5 +61,5 @@ export function warningsOf(
       `${team.notify.urlEnv} is not set, so no notification is sent. Set it to the URL to post to.`,
     );
   }
-  return [...warnings, ...templateWarnings(team)];
+  return [...warnings, ...templateWarnings(team), ...fieldWarnings(team)];
 }

@@ -1,6 +1,7 @@
-import { isObject, own, preview, type Grounding, type Role, type Team } from '@reeve/contracts';
-import { grantsTool, segmentsOf, suggest, toolsOfRole, under, type Problem } from '@reeve/engine';
+import { own, preview, type Grounding, type Role, type Team } from '@reeve/contracts';
+import { grantsTool, segmentsOf, toolsOfRole, under, type Problem } from '@reeve/engine';
 import type { Path } from '../problems';
+import { fieldFault } from './field-fault';
 import { checkToolPattern, toolsNamedBy } from './references';
 
 /** A role that must cite a tool which it cannot call could never pass the gate. */
@@ -17,22 +18,6 @@ function checkCitable(path: Path, pattern: string, role: Role, team: Team): Prob
   ];
 }
 
-/** Follows a path for as long as the schema says what is there, and explains a step that is not. */
-function fieldFault(schema: unknown, [step, ...rest]: string[]): string | undefined {
-  if (step === undefined || !isObject(schema)) return undefined;
-
-  const { items, properties } = schema;
-  if (isObject(items)) {
-    if (/^(\[\]|\d+)$/.test(step)) return fieldFault(items, rest);
-    return `has a list before ${preview(step)}. Cross it with [], as in findings[].quote.`;
-  }
-  if (!isObject(properties)) return undefined;
-
-  const property = own(properties, step);
-  if (property !== undefined) return fieldFault(property, rest);
-  return `has no field ${preview(step)}. ${suggest(step, Object.keys(properties))}`;
-}
-
 function checkGrounding(field: string, rule: Grounding, role: Role, team: Team): Problem[] {
   const problems = rule.tool === undefined ? [] : checkCitable(['tool'], rule.tool, role, team);
   if (rule.path === undefined && !rule.quote) {
@@ -41,7 +26,7 @@ function checkGrounding(field: string, rule: Grounding, role: Role, team: Team):
   }
 
   const schema = role.output === undefined ? undefined : own(team.schemas, role.output);
-  const fault = fieldFault(schema, segmentsOf(field));
+  const fault = fieldFault(schema, segmentsOf(field), 'Cross it with [], as in findings[].quote.');
   if (fault) problems.push({ path: [], message: `Schema ${preview(role.output)} ${fault}` });
   return problems;
 }

@@ -1,0 +1,22 @@
+import { isObject, own, preview } from '@reeve/contracts';
+import { suggest } from '@reeve/engine';
+
+/** Follows a path for as long as the schema says what is there, and explains a step that is not. */
+export function fieldFault(
+  schema: unknown,
+  [step, ...rest]: string[],
+  listAdvice: string,
+): string | undefined {
+  if (step === undefined || !isObject(schema)) return undefined;
+
+  const { items, properties } = schema;
+  if (isObject(items)) {
+    if (/^(\[\]|\d+)$/.test(step)) return fieldFault(items, rest, listAdvice);
+    return `has a list before ${preview(step)}. ${listAdvice}`;
+  }
+  if (!isObject(properties)) return undefined;
+
+  const property = own(properties, step);
+  if (property !== undefined) return fieldFault(property, rest, listAdvice);
+  return `has no field ${preview(step)}. ${suggest(step, Object.keys(properties))}`;
+}
