@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
+import { startModel } from 'reeve/testing';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { deploy } from './support/deployment';
 import { startNats } from './support/nats';
@@ -43,6 +44,19 @@ describe('without a bus', () => {
       expect.stringMatching(/^! +tools +Granted to no role: spare\. Add/),
     ]);
     expect(code).toBe(0);
+  });
+
+  test('reaches a scripted model, and leaves its script alone', async () => {
+    const model = await startModel();
+    onTestFinished(() => model.stop());
+    const models = { default: { model: 'm', baseUrl: model.url } };
+    const roles = { ...team.roles, writer: { prompt: 'Write.' } };
+    const { said } = await doctor(
+      {},
+      deployment.writeTeam({ ...team, roles, models }, 'scripted.json'),
+    );
+    expect(said('model default')).toMatch(/^warning: .* answers, but lists no models/);
+    expect(model.requests).toEqual([]);
   });
 
   test('reports a missing module and a missing nats-server together', async () => {

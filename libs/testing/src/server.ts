@@ -11,6 +11,9 @@ import { bodyOf, chunksOf } from './wire';
 type Sendable = RawReply | { chunks: Chunk[] };
 
 async function replyTo(incoming: IncomingMessage, model: ScriptedModel): Promise<Sendable> {
+  // As a server without a list of models answers `reeve doctor`.
+  if (incoming.method !== 'POST') return failing(404, 'This model serves only chat completions.');
+
   const request = requestOf((await json(incoming)) as RequestBody, incoming.headers);
   model.requests.push(request);
   const fault = faultIn(request.body);
