@@ -131,6 +131,18 @@ describe("refund-desk's suite", SLOW, () => {
     expect(suites.attribs).toMatchObject({ tests: '12', failures: '5' });
   });
 
+  it('shows the question that an answer missed', async () => {
+    const desk = refundDesk();
+    desk.write('case.json', {
+      goal: 'Settle this claim.',
+      input: { orderId: 'A-1002' },
+      answers: [{ task: 'misspelt', choice: 'approve' }],
+    });
+    const { code, stdout } = await desk.evaluate(['case.json', '--no-baseline']);
+    expect(stdout).toMatch(/still\s+open:\s+\{"kind":"approval","task":"\w+"/);
+    expect(code).toBe(1);
+  });
+
   it('holds the planner to answering by itself what needs no role', async () => {
     const tasks = [{ id: 'look', role: 'investigator', objective: 'Look up A-1002' }];
     const model = await startModel(({ offered, brief, turn, refs }) => {

@@ -37,6 +37,14 @@ function fits({ kind, task, choice }: ScriptedAnswer, question: Question): boole
   );
 }
 
+function unusedFault({ questions }: Outcome): string {
+  const [open] = questions;
+  if (!open) return 'No such question was asked.';
+
+  const { kind, task, choices } = open;
+  return `No such question was asked. One is still open: ${JSON.stringify({ kind, task, choices })}.`;
+}
+
 export async function runTrial(
   client: Client,
   { evalCase, goal, directory }: Submission,
@@ -78,7 +86,7 @@ export async function runTrial(
     events: records.flatMap(({ events }) => events),
     latencyMs: trail.run.updatedAt - trail.run.startedAt,
     answerFaults: evalCase.answers.map((answer) =>
-      unused.has(answer) ? 'No such question was asked.' : refusals.get(answer),
+      unused.has(answer) ? unusedFault(outcome) : refusals.get(answer),
     ),
   };
 }
