@@ -135,6 +135,13 @@ describe('grounding', () => {
     expect(rejectionOf({ grounded }, { output, receipts })?.code).toBe(code);
   });
 
+  it('tells a wrong path from a wrong value', () => {
+    const result = { output: { amount: 15 }, receipts: [order] };
+    const messageFor = (path) => rejectionOf({ grounded: { amount: { path } } }, result).message;
+    expect(messageFor('total')).toContain('They have [80].');
+    expect(messageFor('totl')).toContain('None has that path.');
+  });
+
   it.each([
     ['is not cited', [order, policy], ['r2']],
     ['is of another tool', [receipt('r1', 'orders.list', { total: 80 })], ['r1']],

@@ -42,7 +42,8 @@ export function ungroundedClaimOf(
 
     const receipts = `cited receipt${tool === '*' ? '' : ` of ${tool}`}`;
     if (quote) return `${field} is ${preview(claim)}, which is no quote from any ${receipts}.`;
-    const found = sources.length > 0 ? ` They have ${preview(sources.slice(0, 5))}.` : '';
+    const found =
+      sources.length > 0 ? ` They have ${preview(sources.slice(0, 5))}.` : ' None has that path.';
     return `${field} is ${preview(claim)}, but no ${receipts} has that at "${path}".${found}`;
   }
   return undefined;
