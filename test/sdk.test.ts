@@ -41,6 +41,14 @@ test('the first program ends by itself, and leaves no process', async () => {
   expect(processes().filter(({ command }) => command.includes(home))).toEqual([]);
 });
 
+test("a slip in a handler's code is reported with its file and line", async () => {
+  const slip = { attempts: 1, handler: ({ inputs }) => ({ output: inputs.absent.field }) };
+  const definition = { name: 'slip', roles: { slip }, ...task('slip') };
+  const team = await start(definition, { home: join(folder, 'slip') });
+  const { reason } = await team.invoke('Go').finally(() => team.close());
+  expect(reason).toMatch(/\(reading 'field'\) \(at sdk\.test\.ts:\d+\)/);
+});
+
 test('importing reeve loads no part of the runtime', () => {
   const loaded = new Set(['sdk.js']);
   let text = '';

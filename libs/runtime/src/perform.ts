@@ -40,9 +40,16 @@ export async function perform(
     const changes = await session.files.changes();
     return { type: 'result', result, problems: await problemsOf(session, result), changes };
   } catch (error) {
-    const message = shorten(messageOf(error), LIMITS.messageCharacters);
+    const message = shorten(messageOf(error) + placeOf(error), LIMITS.messageCharacters);
     return failureOf(session.assignment, 'failed', message, faultOf(session, error));
   }
+}
+
+/** The message of a slip in code says nothing of where it is. Folders stay out of the run's log. */
+function placeOf(error: unknown): string {
+  if (!(error instanceof TypeError || error instanceof ReferenceError)) return '';
+  const [, place] = /^ +at .*\/([^/\n]+\.[cm]?[jt]s:\d+):\d+\)?$/m.exec(error.stack ?? '') ?? [];
+  return place === undefined ? '' : ` (at ${place})`;
 }
 
 function faultOf({ assignment }: Session, error: unknown): AttemptFailure['fault'] {
