@@ -56,7 +56,7 @@ describe('a reader who follows', () => {
     expect(printed).toContain('Words in the goal: 6.');
   });
 
-  testSample('docs/cli.md', 'reeve chat --json', async (text) => {
+  testSample('docs/chat.md', 'reeve chat --json', async (text) => {
     const opening = findSample('docs/cli.md', 'reeve init my-team').text;
     const printed = await shell(opening + text, folderWith());
     expect(printed).toMatch(/Words in the goal: 6\..*goal: 3\..*goal: 2\./s);

@@ -2,6 +2,7 @@ import { addressFrom, type BusAddress } from '@reeve/bus';
 import { Client } from '@reeve/client';
 import { type LoadedTeam, requireEveryApiKey } from '@reeve/contracts';
 import { type JoinOptions, joinStack, type Stack } from '@reeve/stack';
+import { fieldWarnings } from '@reeve/team';
 import { loadLocalTeam, localTeamName } from './local-team';
 import { type CommonOptions, teamFileOf } from './options';
 import { sayAside } from './terminal/output';
@@ -22,6 +23,8 @@ export async function findTarget(options: CommonOptions, need: Need): Promise<Ta
   if (need === 'bus' || addressFrom(process.env)) return { name: await localTeamName(options) };
 
   const loaded = await loadLocalTeam(options);
+  // A misspelt field would turn an agreement or a condition off, and the run would not show it.
+  for (const warning of fieldWarnings(loaded.team)) sayAside(warning);
   return { name: loaded.team.name, loaded };
 }
 
