@@ -13,7 +13,7 @@ import {
 } from '@reeve/contracts';
 import { checkNamesNoHandler, checkPattern, safeguardsOf } from './patterns/check-pattern';
 import { patternOf } from './patterns/pattern-of';
-import { checkGoalTasks } from './tasks/check-tasks';
+import { checkGoalTasks } from './tasks/check-goal-tasks';
 import { checkAmong, describeProblems, under, type Problem } from './values/problems';
 
 /** A goal as far as it could be read. With a `refusal`, only its id and its text mean anything. */

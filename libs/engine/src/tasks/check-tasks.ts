@@ -1,19 +1,16 @@
 import {
-  commandOf,
   COORDINATOR,
   LIMITS,
   own,
   takesObjectives,
-  type Matcher,
   type Pattern,
   type Role,
   type TaskSpec,
   type Team,
 } from '@reeve/contracts';
 import { knownToolsOf, roleHasTool, toolsGrantedBy } from '../grants';
-import { checkNamesNoHandler, checkPattern, lackOfCoordinator } from '../patterns/check-pattern';
+import { checkPattern, lackOfCoordinator } from '../patterns/check-pattern';
 import { declaredStepOf } from '../patterns/flow';
-import { checkCompilesSoon, checkEndsSoon } from '../values/matcher-cost';
 import { checkMatcher } from '../values/matchers';
 import { segmentsOf } from '../values/paths';
 import { checkAmong, noSuch, suggest, under, type Problem } from '../values/problems';
@@ -37,27 +34,8 @@ const KEYS_OF_ATTEMPTS = [
 ] as const;
 
 /** Everything that can be known to be wrong before a task runs. Paths start at the task's index. */
-export function checkTasks(team: Team, tasks: TaskSpec[]): Problem[] {
-  return checkEach(team, tasks, [checkWorker, checkReads, checkOptions]);
-}
-
-/** Tasks that come with a goal are held to the team's gate. */
-export function checkGoalTasks(team: Team, tasks: TaskSpec[]): Problem[] {
-  if (team.tasks.length > 0) {
-    const message = `Team ${team.name} declares its own tasks, so a goal cannot bring any. Leave them out.`;
-    return [{ path: [], message }];
-  }
-  const excess = checkCompilesSoon(tasks.flatMap(matchersOf));
-  if (excess.length > 0) return excess;
-
-  return checkEach(team, tasks, [
-    checkWorker,
-    checkReads,
-    checkOptions,
-    checkKeepsGate,
-    checkNamesNoCommand,
-    checkCannotStall,
-  ]);
+export function checkTasks(team: Team, tasks: TaskSpec[], further: TaskCheck[] = []): Problem[] {
+  return checkEach(team, tasks, [checkWorker, checkReads, checkOptions, ...further]);
 }
 
 /** A plan's text holds no templates, and it has few options. */
@@ -82,11 +60,7 @@ function checkEach(team: Team, tasks: TaskSpec[], checks: TaskCheck[]): Problem[
   return problems.slice(0, LIMITS.problemsShown);
 }
 
-function matchersOf({ when, tools = [] }: TaskSpec): Matcher[] {
-  return [when, ...tools.map(({ args }) => args)].filter((matcher) => matcher !== undefined);
-}
-
-function roleOfTask(team: Team, { role = COORDINATOR }: TaskSpec): Role | undefined {
+export function roleOfTask(team: Team, { role = COORDINATOR }: TaskSpec): Role | undefined {
   return role === COORDINATOR ? undefined : own(team.roles, role);
 }
 
@@ -219,43 +193,5 @@ function* checkOptions(team: Team, task: TaskSpec): Iterable<Problem> {
   if (typeof rule === 'object' && 'prefer' in rule) {
     const path = ['merge', 'onDisagreement', 'prefer'];
     yield* checkAmong(path, 'role', rule.prefer, Object.keys(team.roles));
-  }
-}
-
-/** Whoever may submit a goal must not get a shell by it. */
-function* checkNamesNoCommand(_team: Team, task: TaskSpec): Iterable<Problem> {
-  const message = "A goal's task cannot name a command. Declare it in the team file.";
-  if (task.tool === 'command.run') yield { path: ['tool'], message };
-  for (const [index, check] of (task.checks ?? []).entries()) {
-    if (commandOf(check) !== undefined) yield { path: ['checks', index], message };
-  }
-}
-
-function* checkCannotStall(_team: Team, task: TaskSpec): Iterable<Problem> {
-  yield* under(['when'], checkEndsSoon(task.when));
-  for (const [index, { args }] of (task.tools ?? []).entries()) {
-    yield* under(['tools', index, 'args'], checkEndsSoon(args));
-  }
-}
-
-function* checkKeepsGate(team: Team, task: TaskSpec): Iterable<Problem> {
-  if (task.pattern) yield* under(['pattern'], checkNamesNoHandler(team, task.pattern));
-  if (task.merge && team.merge) {
-    yield {
-      path: ['merge'],
-      message: "A goal's task cannot replace the team's merge policy. Remove it.",
-    };
-  }
-
-  const role = roleOfTask(team, task);
-  if (!role) return;
-  const hasRules =
-    role.output !== undefined ||
-    role.mustCite !== undefined ||
-    role.checks.length > 0 ||
-    Object.keys(role.grounded).length > 0;
-  if (task.tool !== undefined && takesObjectives(role) && hasRules) {
-    const message = `Calling ${task.tool} directly would pass by the gate of role ${task.role}. Use a role that has only tools.`;
-    yield { path: ['tool'], message };
   }
 }

@@ -1,13 +1,5 @@
 // The criteria and checks of an attempt. The team wrote its role's, so their templates are always filled in.
-import {
-  commandOf,
-  isObject,
-  type Assignment,
-  type CheckSpec,
-  type JsonObject,
-  type Step,
-  type Team,
-} from '@reeve/contracts';
+import type { Assignment, CheckSpec, JsonObject, Step, Team } from '@reeve/contracts';
 import { isAside, rulesOf } from '../gate/rules';
 import { roleOf } from '../run/decision';
 import { roleNameOf, type Task } from '../run/state';
@@ -16,13 +8,19 @@ import type { Problem } from '../values/problems';
 import { expandText, templatesIn } from '../values/templates';
 import { scopeOf, worded } from './context';
 
+type PathCheck = Exclude<CheckSpec, string | { command: string }>;
+
 function criteriaOfRole(team: Team, spec: Step, roleName: string): string[] {
   return isAside(spec) ? [] : roleOf(team, roleName).acceptanceCriteria;
 }
 
-/** A command stays as written, or a goal could put words in a shell. */
+/** Only these hold templates. A command stays as written, or a goal could put words in a shell. */
+function isPathCheck(check: CheckSpec): check is PathCheck {
+  return typeof check === 'object' && !('command' in check);
+}
+
 function withPathFilled(check: CheckSpec, fill: (text: string) => string): CheckSpec {
-  if (typeof check === 'string' || 'command' in check) return check;
+  if (!isPathCheck(check)) return check;
   return 'fileExists' in check
     ? { fileExists: fill(check.fileExists) }
     : { jsonValid: fill(check.jsonValid) };
@@ -30,7 +28,7 @@ function withPathFilled(check: CheckSpec, fill: (text: string) => string): Check
 
 /** What the templates in these checks read. */
 export function templatesInChecks(checks: CheckSpec[] = []): string[] {
-  return templatesIn(checks.filter((check) => isObject(check) && commandOf(check) === undefined));
+  return templatesIn(checks.filter(isPathCheck));
 }
 
 /** What the role's own criteria and checks read, when it serves this task. */

@@ -1,0 +1,65 @@
+import {
+  commandOf,
+  takesObjectives,
+  type Matcher,
+  type TaskSpec,
+  type Team,
+} from '@reeve/contracts';
+import { checkNamesNoHandler } from '../patterns/check-pattern';
+import { checkCompilesSoon, checkEndsSoon } from '../values/matcher-cost';
+import { under, type Problem } from '../values/problems';
+import { checkTasks, roleOfTask } from './check-tasks';
+
+/** Tasks that come with a goal are held to the team's gate. */
+export function checkGoalTasks(team: Team, tasks: TaskSpec[]): Problem[] {
+  if (team.tasks.length > 0) {
+    const message = `Team ${team.name} declares its own tasks, so a goal cannot bring any. Leave them out.`;
+    return [{ path: [], message }];
+  }
+  const excess = checkCompilesSoon(tasks.flatMap(matchersOf));
+  if (excess.length > 0) return excess;
+
+  return checkTasks(team, tasks, [checkKeepsGate, checkNamesNoCommand, checkCannotStall]);
+}
+
+function matchersOf({ when, tools = [] }: TaskSpec): Matcher[] {
+  return [when, ...tools.map(({ args }) => args)].filter((matcher) => matcher !== undefined);
+}
+
+/** Whoever may submit a goal must not get a shell by it. */
+function* checkNamesNoCommand(_team: Team, task: TaskSpec): Iterable<Problem> {
+  const message = "A goal's task cannot name a command. Declare it in the team file.";
+  if (task.tool === 'command.run') yield { path: ['tool'], message };
+  for (const [index, check] of (task.checks ?? []).entries()) {
+    if (commandOf(check) !== undefined) yield { path: ['checks', index], message };
+  }
+}
+
+function* checkCannotStall(_team: Team, task: TaskSpec): Iterable<Problem> {
+  yield* under(['when'], checkEndsSoon(task.when));
+  for (const [index, { args }] of (task.tools ?? []).entries()) {
+    yield* under(['tools', index, 'args'], checkEndsSoon(args));
+  }
+}
+
+function* checkKeepsGate(team: Team, task: TaskSpec): Iterable<Problem> {
+  if (task.pattern) yield* under(['pattern'], checkNamesNoHandler(team, task.pattern));
+  if (task.merge && team.merge) {
+    yield {
+      path: ['merge'],
+      message: "A goal's task cannot replace the team's merge policy. Remove it.",
+    };
+  }
+
+  const role = roleOfTask(team, task);
+  if (!role) return;
+  const hasRules =
+    role.output !== undefined ||
+    role.mustCite !== undefined ||
+    role.checks.length > 0 ||
+    Object.keys(role.grounded).length > 0;
+  if (task.tool !== undefined && takesObjectives(role) && hasRules) {
+    const message = `Calling ${task.tool} directly would pass by the gate of role ${task.role}. Use a role that has only tools.`;
+    yield { path: ['tool'], message };
+  }
+}
