@@ -54,18 +54,23 @@ export class Queue<T> {
     return stored?.seq === message ? this.#open(stored) : undefined;
   }
 
+  /** The oldest message that is there after this one. */
+  async next(after: number): Promise<Queued<T> | undefined> {
+    const stored = await this.wire.next(this.spec.stream, this.spec.subject, after);
+    return stored && this.#open(stored);
+  }
+
   remove(message: number): Promise<void> {
     return this.wire.remove(this.spec.stream, message);
   }
 
   /** Looks at the messages that are there now, oldest first. Following later ones might never end. */
   async *peek(after = 0): AsyncGenerator<Queued<T>> {
-    const { stream, subject } = this.spec;
     const end = await this.end();
-    let stored = await this.wire.next(stream, subject, after);
-    while (stored && stored.seq <= end) {
-      yield await this.#open(stored);
-      stored = await this.wire.next(stream, subject, stored.seq);
+    let queued = await this.next(after);
+    while (queued && queued.message <= end) {
+      yield queued;
+      queued = await this.next(queued.message);
     }
   }
 

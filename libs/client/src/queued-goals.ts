@@ -114,10 +114,10 @@ export class QueuedGoals {
     const { queued = 0, running = 0 } = (await goals.depth()) ?? {};
     if (running <= justTaken) return 0;
 
-    const next = await goals.peek((await goals.end()) - queued - justTaken).next();
+    const next = await goals.next((await goals.end()) - queued - justTaken);
     // Goals are opened in their order, though on a full bus none of those taken may be.
-    if (next.done || (await runs.startOf(goalOf(next.value).runId)) === undefined) return 0;
-    return next.value.message - 1;
+    if (!next || (await runs.startOf(goalOf(next).runId)) === undefined) return 0;
+    return next.message - 1;
   }
 }
 

@@ -16,7 +16,12 @@ export class Throttle {
 
   /** Throws a 429 past a limit. Otherwise the request counts as open until it is stopped. */
   admit(name: string): Stop {
-    const tally = this.#begin(name);
+    const second = Math.floor(this.clock.now() / 1000);
+    const tally = this.#tallies.get(name) ?? { second, begun: 0, open: 0 };
+    this.#tallies.set(name, tally);
+    tally.begun = tally.second === second ? tally.begun + 1 : 1;
+    tally.second = second;
+
     if (tally.begun > LIMITS.requestsPerSecond) {
       throw new HttpError(
         429,
@@ -31,14 +36,5 @@ export class Throttle {
     }
     tally.open++;
     return () => void tally.open--;
-  }
-
-  #begin(name: string): Tally {
-    const second = Math.floor(this.clock.now() / 1000);
-    const tally = this.#tallies.get(name) ?? { second, begun: 0, open: 0 };
-    this.#tallies.set(name, tally);
-    tally.begun = tally.second === second ? tally.begun + 1 : 1;
-    tally.second = second;
-    return tally;
   }
 }
