@@ -378,6 +378,16 @@ describe('a peer in trouble', () => {
     expect(second.message.messageId).toBe(first.message.messageId);
   });
 
+  test('may still have taken the first message, when the one that a person allowed is turned away', async () => {
+    const { runId, questionId } = await rerunBroken('doubted', { role: 'quoter' });
+    agents.hazards.doubted = (_request, response) => response.sendStatus(429);
+    await team.client.answer({ questionId, choice: 'retry' });
+
+    const { questions } = await team.client.follow(runId);
+    expect(questions).toMatchObject([{ kind: 'unknown_outcome' }]);
+    expect(questions[0].id).not.toBe(questionId);
+  });
+
   test.each([
     ['peer', 'succeeded'],
     ['quoter', 'failed'],

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { taskOf } from '../support/deployment';
 import { reporting, startModel } from 'reeve/testing';
 import { eventually, NO_BREAKER, ofType, stage, stageFor, statesOf } from './stage';
@@ -174,6 +174,36 @@ describe('one team', () => {
       ]);
     },
   );
+
+  test.for([
+    ['first', 'succeeded'],
+    ['unwanted', 'skipped'],
+  ])('a cancel is refused if task %s has %s on its way', async ([taskId, state], context) => {
+    const runId = `overtaken-${taskId}`;
+    const tasks = [
+      job('first', 'watch'),
+      job('unwanted', 'finish', { dependsOn: ['first'], when: { goal: 'another' } }),
+      call('last', 'watch', { runId: `${runId}-last` }),
+    ];
+    await team.submit(runId, { tasks });
+    await team.untilNoted('watching', { runId });
+
+    // The command has passed the client's own check, and is held until the task ends.
+    const { commands } = team.client.bus;
+    const publish = vi.spyOn(commands, 'publish').mockImplementationOnce(async (...command) => {
+      team.open(runId);
+      await eventually(async () => {
+        expect(statesOf(await team.client.outcome(runId))).toMatchObject({ [taskId]: state });
+      });
+      return commands.publish(...command);
+    });
+    context.onTestFinished(() => publish.mockRestore());
+
+    await expect(team.client.cancel(runId, { taskId })).rejects.toThrow(`already ended: ${state}`);
+    expect(publish).toHaveBeenCalled();
+    team.open(`${runId}-last`);
+    expect(await team.client.follow(runId)).toMatchObject({ status: 'succeeded' });
+  });
 
   test.concurrent(
     'Out of time: budget.time stops the work, and keeps the results so far',

@@ -14,6 +14,8 @@ import { RunReader } from './run-reader';
 
 const START_WAIT_MS = 10_000;
 const COMMAND_WAIT_MS = 30_000;
+/** No cancel ends a run or a task so: it ended before the cancel came. */
+const ENDED_OTHERWISE = ['succeeded', 'failed', 'skipped'];
 
 export type GivenAnswer = Omit<Answer, 'answerId'> & { answerId?: string };
 
@@ -94,8 +96,7 @@ export async function cancelRun(
   const isStopping = (): boolean => refusalOfCancel(run, taskId) !== undefined;
   await send(bus, { type: 'cancel', runId, taskId, by }, reader, isStopping);
   const state = taskId === undefined ? run.status : run.tasks.get(taskId)?.state;
-  const endedFirst = state === 'succeeded' || state === 'failed';
-  if (endedFirst) refuseIf(refusalOfCancel(run, taskId));
+  if (state && ENDED_OTHERWISE.includes(state)) refuseIf(refusalOfCancel(run, taskId));
 }
 
 export async function startRerun(
