@@ -18,7 +18,6 @@ import { faultsOfYaml } from './yaml-parts';
 const NOT_RUN_HERE = [
   ['docs/architecture.md', 'startRun(', 'It lists signatures'],
   ['docs/bus.md', 'exec(outcome.ref)', 'It needs an outcome too large for a message'],
-  ['docs/deploy.md', 'npm ci && npm link', 'It installs into the machine'],
   ['docs/deploy.md', 'kubectl port-forward', 'It needs a cluster with a kubelet'],
   ['docs/eval.md', 'simulate:', 'It is one property of a tool'],
   ['docs/explain.md', 'equals receipt:', 'It is output'],
