@@ -48,14 +48,17 @@ function expectRefusal({ code, stdout, stderr }, message) {
   });
 }
 
-test('a run warns of a misspelt field, which would skip its task unnoticed', async () => {
+test.each([
+  ['run', 'Vote'],
+  ['deploy', 'compose', '--out', 'out'],
+])('%s warns of a misspelt field, which would skip its task unnoticed', async (...command) => {
   const cwd = folderWith({
     'vote.mjs': "export const handlers = { vote: () => ({ output: { choice: 'go' } }) };",
     'team.yaml': `{ name: typo, modules: [./vote.mjs], schemas: { vote: { properties: { choice: {} } } },
       roles: { voter: { handler: vote, output: vote } },
       tasks: [{ id: a, role: voter }, { id: b, role: voter, dependsOn: [a], when: { a.choise: go } }] }`,
   });
-  const { code, stderr } = await reeve(['run', 'Vote', '--json'], { cwd });
+  const { code, stderr } = await reeve([...command, '--json'], { cwd });
   expect({ code, stderr }).toEqual({ code: 0, stderr: expect.stringMatching(/mean "choice"/) });
 });
 

@@ -2,8 +2,7 @@ import { addressFrom, type BusAddress } from '@reeve/bus';
 import { Client } from '@reeve/client';
 import { type LoadedTeam, requireEveryApiKey } from '@reeve/contracts';
 import { type JoinOptions, joinStack, type Stack } from '@reeve/stack';
-import { fieldWarnings } from '@reeve/team';
-import { loadLocalTeam, localTeamName } from './local-team';
+import { loadTeamToRun, localTeamName } from './local-team';
 import { type CommonOptions, teamFileOf } from './options';
 import { sayAside } from './terminal/output';
 
@@ -22,9 +21,7 @@ export interface Target {
 export async function findTarget(options: CommonOptions, need: Need): Promise<Target> {
   if (need === 'bus' || addressFrom(process.env)) return { name: await localTeamName(options) };
 
-  const loaded = await loadLocalTeam(options);
-  // A misspelt field would turn an agreement or a condition off, and the run would not show it.
-  for (const warning of fieldWarnings(loaded.team)) sayAside(warning);
+  const loaded = await loadTeamToRun(options);
   return { name: loaded.team.name, loaded };
 }
 

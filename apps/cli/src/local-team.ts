@@ -1,8 +1,9 @@
 import { type Environment, type LoadedTeam, UsageError } from '@reeve/contracts';
-import { loadTeam, readTeamName } from '@reeve/team';
+import { fieldWarnings, loadTeam, readTeamName } from '@reeve/team';
 import { Console } from 'node:console';
 import { existsSync } from 'node:fs';
 import { type CommonOptions, DEFAULT_TEAM_FILE, teamFileOf } from './options';
+import { sayAside } from './terminal/output';
 
 function readTeamFile<T>(
   options: CommonOptions,
@@ -22,6 +23,13 @@ function readTeamFile<T>(
 
 export function loadLocalTeam(options: CommonOptions): Promise<LoadedTeam> {
   return readTeamFile(options, loadTeam);
+}
+
+/** A misspelt field would turn an agreement or a condition off, and no run would show it. */
+export async function loadTeamToRun(options: CommonOptions): Promise<LoadedTeam> {
+  const loaded = await loadLocalTeam(options);
+  for (const warning of fieldWarnings(loaded.team)) sayAside(warning);
+  return loaded;
 }
 
 export function localTeamName(options: CommonOptions): Promise<string> {

@@ -8,7 +8,7 @@ import { passwordVariableOf } from '../deploy/names';
 import { USERS_FILE } from '../deploy/nats-config';
 import type { ComposeOptions, KubernetesOptions, TargetOptions } from '../deploy/options';
 import { type Output, type Plan, planOf } from '../deploy/plan';
-import { loadLocalTeam } from '../local-team';
+import { loadTeamToRun } from '../local-team';
 import { indented, type Line, paragraphs, styled, verbatim, wrapped } from '../terminal/line';
 import { print } from '../terminal/output';
 import { markOf } from '../views/states';
@@ -49,7 +49,7 @@ async function deploy<Options extends TargetOptions>(
   options: Options,
   outputOf: (plan: Plan, options: Options) => Output,
 ): Promise<void> {
-  const loaded = await loadLocalTeam(options);
+  const loaded = await loadTeamToRun(options);
   const plan = await planOf(loaded, options, process.env);
   const output = outputOf(plan, options);
   writeFolder(options.out, target, output);

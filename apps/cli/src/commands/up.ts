@@ -3,7 +3,7 @@ import { channelsOf, type Team, requireEveryApiKey, UsageError } from '@reeve/co
 import { joinStack, type Stack } from '@reeve/stack';
 import { once } from 'node:events';
 import { within } from '../connection';
-import { loadLocalTeam } from '../local-team';
+import { loadTeamToRun } from '../local-team';
 import { type CommonOptions, type Scale, teamFileOf } from '../options';
 import { BLANK, dim, fields, indented, type Line, verbatim, wrapped } from '../terminal/line';
 import { print, say, sayAside } from '../terminal/output';
@@ -59,7 +59,7 @@ export default async function up(options: UpOptions): Promise<void> {
   }
 
   const { port, scale = {} } = options;
-  const loaded = await loadLocalTeam(options);
+  const loaded = await loadTeamToRun(options);
   requireKnownRoles(scale, loaded.team);
   requireEveryApiKey(loaded, process.env);
 
