@@ -79,6 +79,30 @@ describe('no secret is copied', () => {
     });
   });
 
+  test.each([
+    [['--header=Authorization: Bearer hush', 'go'], ['go'], [0]],
+    [['--db=postgres://u:hush@db/x'], ['--db=postgres://db/x'], [0]],
+    [['--env=DB=postgres://u:hush@db/x'], ['--env=DB=postgres://db/x'], [0]],
+    [['-v', '--env=API_KEY=hush', 'go'], ['-v', 'go'], [1]],
+    [
+      ['--header', 'X-Api-Key: hush', '--port', '80'],
+      ['--port', '80'],
+      [0, 1],
+    ],
+    [
+      ['-i', '-e', 'API_KEY=hush', 'TOKEN=hush', 'image'],
+      ['-i', 'image'],
+      [1, 2, 3],
+    ],
+    [['--', 'API_KEY=hush', '--env=API_KEY', 'A=b'], ['--', '--env=API_KEY', 'A=b'], [1]],
+  ])('from the arguments %j', async (args, kept, places) => {
+    const server = { name: 'cli', command: 'serve', args };
+    const { text, written, warned } = await withAgents({ name: 'a', mcp_servers: [server] });
+    expect(text).not.toContain('hush');
+    expect(written.mcp.cli.args).toEqual(kept);
+    expect(warned).toEqual(places.map((place) => `agents[0].mcp_servers[0].args[${place}]`));
+  });
+
   test("from a task's inputs", async () => {
     const inputs = { db: 'postgres://u:hush@db.test/a', api_key: 'hush', max_tokens: 9, '<<': {} };
     const { loaded, warned } = await importedFrom({ 'tasks.json': [{ name: 'a', inputs }] });

@@ -7,6 +7,12 @@ const SECRET_KEY =
 /** In an address, these too. */
 const SECRET_PARAMETER = /^(key|sig|signature)$/i;
 
+/** A flag whose value, if it has one, is the next argument. */
+const BARE_FLAG = /^--?\w[\w-]*$/;
+/** The names before an argument's value, as in `--env=DB=`, and what follows them. */
+const ASSIGNMENT = /^((?:[\w-]+=)*)(.*)$/s;
+const HEADER_NAME = /^[\w-]+(?=:)/;
+
 const LEFT_OUT = 'This looks like a secret, so it was left out.';
 
 /** The text, less a user, a password or a key if it is an address that holds one. */
@@ -48,17 +54,36 @@ export function withoutSecrets(value: unknown, entry: Entry): unknown {
   return Object.fromEntries(kept);
 }
 
-/** A command's arguments, less `--token VALUE`, `API_KEY=VALUE` and the like. */
+function partsOf(argument: string): [names: string, value: string] {
+  const [, names = '', value = ''] = ASSIGNMENT.exec(argument) ?? [];
+  return [names, value];
+}
+
+/** As `API_KEY=VALUE` and `--header=Authorization: VALUE` do. */
+function holdsSecret(argument: string): boolean {
+  const [names, value] = partsOf(argument);
+  const header = HEADER_NAME.exec(value)?.[0] ?? '';
+  return [...names.split('='), header].some((name) => SECRET_KEY.test(name));
+}
+
+/** A flag that stayed behind would take the next argument for its value. */
+function isSecretPair(flag = '', value = ''): boolean {
+  if (!BARE_FLAG.test(flag)) return false;
+  return SECRET_KEY.test(flag) || (!value.startsWith('-') && holdsSecret(value));
+}
+
+/** A command's arguments, less `--token VALUE`, `--env API_KEY=VALUE` and the like. */
 export function argumentsIn(entry: Entry): string[] {
-  const kept: string[] = [];
-  let followsSecretFlag = false;
-  for (const item of entry.list()) {
-    const text = item.text() ?? '';
-    const [, name = '', joined] = /^(--?[\w-]+$|[\w-]+(?=([=:])))/.exec(text) ?? [];
-    const namesSecret = SECRET_KEY.test(name);
-    if (namesSecret || followsSecretFlag) item.warn(LEFT_OUT);
-    else kept.push(withoutCredentials(text, item));
-    followsSecretFlag = namesSecret && joined === undefined;
-  }
-  return kept;
+  const items = entry.list();
+  const texts = items.map((item) => item.text());
+  return items.flatMap((item, index) => {
+    const text = texts[index] ?? '';
+    const isInPair = isSecretPair(texts[index - 1], text) || isSecretPair(text, texts[index + 1]);
+    if (isInPair || holdsSecret(text)) {
+      item.warn(LEFT_OUT);
+      return [];
+    }
+    const [names, value] = partsOf(text);
+    return [names + withoutCredentials(value, item)];
+  });
 }

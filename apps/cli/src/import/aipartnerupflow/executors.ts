@@ -18,10 +18,8 @@ function modelOf(entry: Entry): ModelChoice {
   const endpoint = rest.length > 0 ? knownEndpoint(provider) : undefined;
   if (endpoint) return { ...endpoint, model: rest.join('/') };
 
-  if (name !== undefined && !/^(gpt-|o\d)/.test(name)) {
-    entry.warn('Reeve has no address for this model. Set OPENAI_BASE_URL to a compatible one.');
-  }
-  return { model: name };
+  if (name === undefined || /^(gpt-|o\d)/.test(name)) return { model: name };
+  return { model: name, noAddress: { entry, reason: 'Reeve has no address for this model.' } };
 }
 
 function warningOf(executor: string | undefined): string {

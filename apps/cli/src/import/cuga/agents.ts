@@ -1,6 +1,6 @@
 import { canonical, isObject, type JsonObject } from '@reeve/contracts';
 import type { Entry } from '../entry';
-import { endpointOf, keyVariableIn, modelNameIn, type ModelChoice, type Models } from '../models';
+import { endpointOf, modelNameIn, type ModelChoice, type Models } from '../models';
 import { Names, roleNames } from '../names';
 import { addressIn, argumentsIn } from '../secrets';
 import { paragraphsOf, unless, WITHOUT_TOOLS } from '../system';
@@ -11,13 +11,10 @@ const DEFAULT_TIMEOUT = '60s';
 export function modelOf(entry: Entry): ModelChoice {
   if (typeof entry.value === 'string') return { model: modelNameIn(entry) };
 
-  const baseUrl = addressIn(entry.get('base_url', 'url'));
   const provider = entry.get('provider', 'platform');
-  const endpoint = endpointOf(provider);
   return {
+    ...endpointOf(provider, entry.get('base_url', 'url'), entry.get('apikey_name')),
     model: modelNameIn(entry.get('model_name', 'model')),
-    baseUrl: baseUrl ?? endpoint.baseUrl,
-    apiKeyEnv: keyVariableIn(entry.get('apikey_name')) ?? endpoint.apiKeyEnv,
     maxOutputTokens: entry.get('max_tokens').count() || undefined,
   };
 }

@@ -1,14 +1,12 @@
-import type { Endpoint } from '@reeve/contracts';
 import type { Entry } from '../entry';
-import { endpointOf, keyVariableIn, knownEndpoint, type ModelChoice, modelNameIn } from '../models';
-import { addressIn } from '../secrets';
+import { endpointOf, type ModelChoice, modelNameIn } from '../models';
 
 /** The paths that go without saying, once the address is one that speaks OpenAI's protocol. */
 const USUAL_PATHS: unknown[] = ['/api/chat', '/chat/completions'];
 
-function declaredEndpoint(provider: Entry): Endpoint {
-  const name = provider.get('name').requiredText();
-  const preset = knownEndpoint(name);
+function declaredEndpoint(provider: Entry): ModelChoice {
+  const named = provider.get('name');
+  const name = named.requiredText();
   const type = provider.get('type');
   const protocol = type.text() ?? name;
   if (protocol === 'anthropic_compatible') {
@@ -17,18 +15,10 @@ function declaredEndpoint(provider: Entry): Endpoint {
   const path = provider.get('chat_path');
   if (USUAL_PATHS.includes(path.value)) path.take();
 
-  const written = provider.get('base_url');
-  const address = addressIn(written)?.replace(/\/+$/, '');
-  if (address === undefined && written.isGiven) {
-    written.warn('This is no http or https address. Set baseUrl under "models".');
-  }
-  if (address === undefined && !preset) return endpointOf(provider.get('name'));
-
+  const endpoint = endpointOf(named, provider.get('base_url'), provider.get('api_key_env'));
+  const address = endpoint.baseUrl?.replace(/\/+$/, '');
   const isNative = protocol === 'ollama' && address !== undefined && !address.endsWith('/v1');
-  return {
-    baseUrl: isNative ? `${address}/v1` : (address ?? preset?.baseUrl),
-    apiKeyEnv: keyVariableIn(provider.get('api_key_env')) ?? preset?.apiKeyEnv,
-  };
+  return { ...endpoint, baseUrl: isNative ? `${address}/v1` : address };
 }
 
 /** The model of a step, by its own settings and then the workflow's. */

@@ -1,8 +1,7 @@
 import { isObject, UsageError } from '@reeve/contracts';
 import { dirname, join } from 'node:path';
 import type { Entry } from '../entry';
-import { knownEndpoint, modelNameIn, Models } from '../models';
-import { addressIn } from '../secrets';
+import { endpointOf, modelNameIn, Models } from '../models';
 import { isFile, isFolder, type Sources } from '../sources';
 import type { Draft, System } from '../system';
 import { Cast } from './cast';
@@ -27,9 +26,8 @@ function modelsOf(config: Entry | undefined): Models {
   const active = config?.get('activeProvider').text();
   if (config && active !== undefined) {
     const provider = config.get('providers').get(active);
-    const known = knownEndpoint(active);
-    const baseUrl = addressIn(provider.get('baseUrl')) ?? known?.baseUrl;
-    models.use({ ...known, baseUrl, model: modelNameIn(provider.get('model')) });
+    const endpoint = endpointOf(config.get('activeProvider'), provider.get('baseUrl'));
+    models.use({ ...endpoint, model: modelNameIn(provider.get('model')) });
   }
   return models;
 }
