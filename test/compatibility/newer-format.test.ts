@@ -1,10 +1,11 @@
 // Today's build, on a bus where a later release has written.
-import { FORMAT_VERSION } from '@reeve/contracts';
+import { FORMAT_VERSION, isObject } from '@reeve/contracts';
 import { expect, test } from 'vitest';
 import { eventually } from '../scenarios/stage';
-import { CURRENT, openArchive, pathIn } from './archive';
+import { CURRENT, openArchive, pathIn, readJson } from './archive';
 import { loadStreams, readBus, restoreBus } from './streams';
 
+const RECORDED = pathIn(CURRENT, 'recorded/bus');
 const NEWER = FORMAT_VERSION + 1;
 const REFUSAL = `A newer Reeve stored a record in format ${NEWER}, and this one reads up to format ${FORMAT_VERSION}. Upgrade Reeve here.`;
 
@@ -13,7 +14,7 @@ async function archiveWithNewer({ onTestFinished }, subjects) {
   const isNewer = ({ subject }) =>
     subjects.some((start) => `${subject}.`.startsWith(`reeve.archive.${start}.`));
   const newerOf = (streams) => streams.flatMap(({ messages }) => messages.filter(isNewer));
-  const streams = loadStreams(pathIn(CURRENT, 'recorded/bus'));
+  const streams = loadStreams(RECORDED);
   for (const message of newerOf(streams)) {
     expect(message.headers['Reeve-Format']).toBe(String(FORMAT_VERSION));
     message.headers['Reeve-Format'] = String(NEWER);
@@ -74,3 +75,30 @@ test.concurrent('a newer team version is refused and kept', async (context) => {
   await untilRefusedTwice(await archive.startWorker('clerk'), 'work.clerk');
   await archive.expectAllKept();
 });
+
+test.concurrent(
+  'keys that a later release adds within a format are passed over',
+  async (context) => {
+    const holders = ['team', 'budget', 'breaker', 'merge', 'goal', 'pattern', 'spec', 'assignment'];
+    const lists = ['tasks', 'dependsOn', 'grants', 'events'];
+    const withLaterKey = (value) => (isObject(value) ? { ...value, later: 1 } : value);
+    const streams = JSON.parse(JSON.stringify(loadStreams(RECORDED)), (key, value) => {
+      if (lists.includes(key) && Array.isArray(value)) return value.map(withLaterKey);
+      return holders.includes(key) ? withLaterKey(value) : value;
+    });
+    // A goal in its queue is what somebody typed, and is refused for an unknown key.
+    const isGoals = ({ config }) => config.name === 'reeve_archive_goals';
+    const bus = [...streams.filter((one) => !isGoals(one)), loadStreams(RECORDED).find(isGoals)];
+
+    const archive = await openArchive(CURRENT);
+    context.onTestFinished(() => archive.stop());
+    await restoreBus(archive.nats.url, bus);
+    for (const runId of ['tasks', 'route']) {
+      expect(await archive.command('replay', runId)).toMatchObject({ difference: null });
+    }
+    await Promise.all([archive.startSupervisor(), archive.startWorker('clerk')]);
+    expect(await archive.client.follow('in-flight')).toMatchObject({ status: 'succeeded' });
+    const said = readJson(pathIn(CURRENT, 'recorded/said.json'));
+    expect((await archive.rpc('tasks.tree', { task_id: 'root' })).result).toMatchObject(said.tree);
+  },
+);

@@ -1,12 +1,13 @@
-// `npm run record [-- surface]`: writes this release's surface, and the fixtures of its format.
+// `npm run record`: adds to the surface, and writes the fixtures of a format that has none yet.
 import assert from 'node:assert/strict';
-import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CURRENT, openArchive, pathIn } from './archive';
 import { readBus, saveStreams } from './streams';
-import { SURFACE_FILE, surfaceOf } from './surface';
+import { surfaceOf } from './surface';
+import { lostLines, ONLY_ADD, readSurface, writeSurface } from './surface-file';
 
 const WITHIN_MS = 60_000;
 
@@ -37,7 +38,8 @@ async function recordEnded() {
     writeFileSync(join(archive.scratch, 'workspace', name), text);
   }
   for (const [id, run] of Object.entries(ENDED)) {
-    const { status, reason } = await client.follow(await submit(id, run));
+    await client.follow(await submit(id, run));
+    const { status, reason } = await client.follow((await run.next?.(client, id)) ?? id);
     if (status !== (run.status ?? 'succeeded')) surprises.push(`${id} is ${status}. ${reason}`);
   }
   const { result } = await archive.rpc('tasks.execute', { tasks: TREE });
@@ -58,8 +60,9 @@ async function recordWaiting() {
   }
 }
 
-/** It ends as a power cut would, after which one more goal arrives. */
+/** It ends as a power cut would, after which a goal and an answer arrive. */
 async function recordUnderWay() {
+  const { questions } = await client.follow(await submit('unheard', UNDER_WAY.unheard));
   for (const id of ['in-line', 'in-flight']) {
     await submit(id, UNDER_WAY[id]);
     await untilListed(id);
@@ -67,6 +70,9 @@ async function recordUnderWay() {
   await untilStalled('in-flight');
   await archive.killAll();
   await submit('untaken', UNDER_WAY.untaken);
+  // It waits for a supervisor, and none comes.
+  client.answer({ questionId: questions[0].id, choice: 'approve' }).catch(() => {});
+  await until('the answer to be stored', async () => (await client.bus.commands.depth()).queued);
 }
 
 /** What the command line says of each run, less what depends on when it is asked. */
@@ -99,20 +105,17 @@ async function recordFixtures() {
   for (const path of [tmpdir(), homedir(), process.cwd()]) {
     assert(!text.includes(`${path}/`), `A record holds the path ${path}.`);
   }
-  rmSync(pathIn(CURRENT, 'recorded'), { recursive: true, force: true });
+  assert.deepEqual(surprises, [], 'These runs did not go as runs.ts says. Mend them.');
   saveStreams(streams, pathIn(CURRENT, 'recorded/bus'));
   writeFileSync(pathIn(CURRENT, 'recorded/said.json'), `${JSON.stringify(said, null, 1)}\n`);
-  assert.deepEqual(
-    surprises,
-    [],
-    'These runs did not go as runs.ts says. Mend them, and record again.',
-  );
 }
 
 try {
   await archive.startAll();
-  writeFileSync(SURFACE_FILE, `${(await surfaceOf(archive)).join('\n')}\n`);
-  if (process.argv[2] !== 'surface') await recordFixtures();
+  const surface = await surfaceOf(archive);
+  assert.deepEqual(lostLines(readSurface(), surface), [], ONLY_ADD);
+  writeSurface(surface);
+  if (!existsSync(pathIn(CURRENT, 'recorded'))) await recordFixtures();
 } finally {
   await archive.stop();
 }

@@ -1,5 +1,6 @@
 // Today's build, on a bus that an earlier release left behind.
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { eventually } from '../scenarios/stage';
 import { CURRENT, FORMATS, openArchive, pathIn, readJson } from './archive';
 import { loadStreams, readBus, restoreBus } from './streams';
 
@@ -61,7 +62,9 @@ describe.each(FORMATS)('%s', async (format) => {
     test.for(Object.keys(UNDER_WAY))('%s goes on, and ends', async (id) => {
       const { outcome } = said.runs.find(({ outcome }) => outcome.runId === id);
       expect(outcome.status).toBe(UNDER_WAY[id].status);
-      expect(await archive.client.follow(id)).toMatchObject({ status: 'succeeded' });
+      await eventually(async () => {
+        expect(await archive.client.outcome(id)).toMatchObject({ status: 'succeeded' });
+      });
     });
 
     test('a rerun reuses the results that still hold', async () => {

@@ -1,13 +1,13 @@
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { z } from 'zod';
 import { CURRENT, FORMATS, openArchive, pathIn, readJson } from './archive';
 import { compileConsumer, runConsumer } from './consumer';
-import { SURFACE_FILE, surfaceOf } from './surface';
-
-const ONLY_ADD =
-  'These lines of surface.txt no longer hold. A later version may add to the public surface, and never remove or change a part of it. See docs/compatibility.md';
+import { schemaLines } from './schema-lines';
+import { surfaceOf } from './surface';
+import { lostLines, ONLY_ADD, readSurface } from './surface-file';
 
 test.concurrent('all of the released surface is still there', async ({ onTestFinished }) => {
   const archive = await openArchive(CURRENT);
@@ -15,10 +15,21 @@ test.concurrent('all of the released surface is still there', async ({ onTestFin
   await archive.startSupervisor();
   await archive.startWorker('clerk');
 
-  const today = new Set(await surfaceOf(archive));
-  const released = readFileSync(SURFACE_FILE, 'utf8').trimEnd().split('\n');
-  const lost = released.filter((line) => !today.has(line));
-  expect(lost, ONLY_ADD).toEqual([]);
+  expect(lostLines(readSurface(), await surfaceOf(archive)), ONLY_ADD).toEqual([]);
+});
+
+const text = z.string();
+
+test.each([
+  ['read', 'may gain an optional key', { a: text }, { a: text, b: text.optional() }, true],
+  ['read', 'may stop needing a key', { a: text }, { a: text.optional() }, true],
+  ['read', 'may not come to need a key', { a: text.optional() }, { a: text }, false],
+  ['read', 'may not need a new key', { a: text }, { a: text, b: text }, false],
+  ['given', 'may gain a key', { a: text }, { a: text, b: text }, true],
+  ['given', 'may not come to lack a key', { a: text }, { a: text.optional() }, false],
+])('a value that is %s %s', (use, _, before, after, holds) => {
+  const linesOf = (shape) => schemaLines(z.toJSONSchema(z.object(shape)), 'value', use);
+  expect(lostLines(linesOf(before), linesOf(after)).length === 0).toBe(holds);
 });
 
 test.concurrent.for(FORMATS)('the program of %s compiles and runs', async (format, context) => {

@@ -7,11 +7,12 @@ import ts from 'typescript';
 import { z } from 'zod';
 import { EXIT, EXIT_OF_STATUS } from '../../apps/cli/src/exit-codes';
 import { createProgram } from '../../apps/cli/src/program';
+import * as params from '../../services/supervisor/src/task-trees/params';
 import { apiOf } from '../support/api';
 import { TOKEN } from './archive';
+import { printedLines } from './printed-lines';
 import { schemaLines } from './schema-lines';
-
-export const SURFACE_FILE = join(import.meta.dirname, 'surface.txt');
+import { demandsLine } from './surface-file';
 
 const ROOT = join(import.meta.dirname, '../..');
 const VARIABLE = /\b(REEVE|NATS|OPENAI|OTEL)(_[A-Z]+)+\b/g;
@@ -42,13 +43,12 @@ function commandLines() {
   function linesOf(command, parent = 'command') {
     const name = `${parent} ${command.name()}`;
     const options = command.options.filter(({ hidden }) => !hidden);
-    // On one line, since demanding more is a change too.
     const demands = [
-      ...command.registeredArguments.filter(({ required }) => required).map(() => 'ARGUMENT'),
+      ...command.registeredArguments.filter(({ required }) => required).map((one) => one.name()),
       ...options.filter(({ mandatory }) => mandatory).map(({ long }) => long),
     ];
     return [
-      `${name} needs ${demands.join(' ') || 'nothing'}`,
+      demandsLine(name, demands),
       ...command.registeredArguments.map((argument, at) => `${name} ${at + 1}: ${argument.name()}`),
       ...options.flatMap(({ long, required, defaultValue, argChoices = [] }) => [
         `${name} ${long}${required ? ' VALUE' : ''}`,
@@ -68,6 +68,10 @@ function exitLines() {
   ];
 }
 
+function zodLines(schema, name) {
+  return schemaLines(z.toJSONSchema(schema, { io: 'input', unrepresentable: 'any' }), name);
+}
+
 function busLines() {
   const { broadcasts, ...stored } = channelsOf('TEAM');
   const places = Object.values(stored).map((one) => (one instanceof Function ? one('ROLE') : one));
@@ -75,13 +79,22 @@ function busLines() {
     ...places.map(({ stream, subject }) => `stream ${stream} on ${subject}`),
     ...places.flatMap(({ announceOn }) => (announceOn ? `subject ${announceOn}` : [])),
     ...Object.values(broadcasts).map(({ subject }) => `subject ${subject}`),
+    ...[...places, ...Object.values(broadcasts)].flatMap(({ subject, schema }) =>
+      schema ? zodLines(schema, `message ${subject.replace('reeve.TEAM.', '')} $`) : [],
+    ),
     ...['client', 'supervisor', { role: 'ROLE' }].map((who) => `user ${userNameOf('TEAM', who)}`),
   ];
 }
 
 function fileLines() {
-  return Object.entries({ team: TeamFile, case: EvalCase }).flatMap(([name, schema]) =>
-    schemaLines(z.toJSONSchema(schema, { io: 'input', unrepresentable: 'any' }), `file ${name}`),
+  return [...zodLines(TeamFile, 'file team'), ...zodLines(EvalCase, 'file case')];
+}
+
+function paramsLines() {
+  const { OfTask, ExecuteParams, ListParams, CancelParams } = params;
+  const schemas = { get: OfTask, execute: ExecuteParams, list: ListParams, cancel: CancelParams };
+  return Object.entries(schemas).flatMap(([method, schema]) =>
+    zodLines(schema, `route POST /tasks tasks.${method} params`),
   );
 }
 
@@ -114,7 +127,14 @@ async function apiLines(archive) {
   const { paths, components } = (await api.get('/openapi.json')).body;
   const { supportedInterfaces } = (await api.get('/.well-known/agent-card.json')).body;
   // The refusal of an unknown method lists the known ones.
-  const methods = (await archive.rpc('unknown', {})).error.data.match(/tasks\.\w+/g);
+  async function methodLines(path) {
+    const { error } = (await api.post(path, { method: 'unknown' })).body;
+    return error.data.match(/tasks\.\w+/g).map((method) => `route POST ${path} ${method}`);
+  }
+  const bodies = Object.values(paths)
+    .flatMap(Object.values)
+    .map(({ requestBody }) => requestBody);
+  const useOf = (name) => (JSON.stringify(bodies).includes(`/${name}"`) ? 'read' : 'given');
   return [
     ...Object.entries(paths).flatMap(([path, operations]) =>
       Object.entries(operations).flatMap(([method, operation]) =>
@@ -122,12 +142,13 @@ async function apiLines(archive) {
       ),
     ),
     ...Object.entries(components.schemas).flatMap(([name, schema]) =>
-      schemaLines(schema, `json ${name}`),
+      schemaLines(schema, `json ${name}`, useOf(name)),
     ),
     ...supportedInterfaces.map(
       ({ url, protocolVersion }) => `route POST ${new URL(url).pathname} A2A ${protocolVersion}`,
     ),
-    ...methods.map((method) => `route POST /tasks ${method}`),
+    ...(await methodLines('/tasks')),
+    ...(await methodLines('/')),
   ];
 }
 
@@ -145,10 +166,19 @@ async function serviceLines(kind, service, paths) {
 export async function surfaceOf(archive) {
   const served = await Promise.all([
     apiLines(archive),
+    printedLines(archive),
     serviceLines('supervisor', archive.services('supervisor')[0], SUPERVISOR_PATHS),
     serviceLines('worker', archive.services('clerk')[0], OPEN_PATHS),
   ]);
-  const declared = [exportLines, commandLines, exitLines, busLines, fileLines, variableLines];
+  const declared = [
+    exportLines,
+    commandLines,
+    exitLines,
+    busLines,
+    fileLines,
+    paramsLines,
+    variableLines,
+  ];
   const lines = [...served, ...declared.map((linesOf) => linesOf())];
   return [...new Set(lines.flat())].sort();
 }

@@ -7,6 +7,8 @@ import type { Packet, Wire } from './wire';
 const REF_HEADER = 'Reeve-Ref';
 const UTF8 = new TextDecoder();
 
+type Parent = Record<PropertyKey, unknown> | undefined;
+
 /** A message is not what its subject carries. No reader will ever make sense of it. */
 export class MalformedMessageError extends Error {}
 
@@ -60,7 +62,20 @@ export function parse<T>(schema: z.ZodType<T>, body: Uint8Array): T {
   } catch (error) {
     throw new MalformedMessageError(messageOf(error));
   }
-  const parsed = schema.safeParse(json);
+  let parsed = schema.safeParse(json);
+  if (!parsed.success) {
+    dropUnknownKeys(json, parsed.error);
+    parsed = schema.safeParse(json);
+  }
   if (!parsed.success) throw new MalformedMessageError(describeIssues(parsed.error));
   return parsed.data;
+}
+
+/** Records share schemas with what people type, and those refuse the keys that a later release adds. */
+function dropUnknownKeys(json: unknown, { issues }: z.ZodError): void {
+  for (const issue of issues) {
+    if (issue.code !== 'unrecognized_keys') continue;
+    const holder = issue.path.reduce((value, key) => (value as Parent)?.[key], json);
+    for (const key of issue.keys) delete (holder as Parent)?.[key];
+  }
 }

@@ -12,6 +12,7 @@ export const tools = [
     name: 'pay',
     description: 'Pays an amount.',
     async run({ amount, stallAs }) {
+      if (amount === 0) throw new Error('There is nothing to pay.');
       appendFileSync(process.env.LEDGER, `${amount}\n`);
       if (stallAs) await stall(stallAs);
       return { paid: amount };

@@ -9,8 +9,14 @@ const routing = (decider) => ({
   pattern: { type: 'route', decider, agents: { clerk: 'clerk' }, doneKeys: ['clerk'] },
 });
 
+const answering = (choice) => async (client, id) => {
+  const { questions } = await client.outcome(id);
+  await client.answer({ questionId: questions[0].id, choice, note: 'Seen.', by: 'operator' });
+};
+
 export const WORKSPACE = { 'notes.txt': 'First.\n', 'old.txt': 'Old.\n' };
 
+/** `next` is what a person does once the run rests. */
 export const ENDED = {
   tasks: {
     tasks: [
@@ -39,6 +45,18 @@ export const ENDED = {
   chunks: { tasks: [working('large', { padding: 2500 })] },
   memory: { tasks: [using('save', 'memory.save', { key: 'colour', value: 'teal' })] },
   failed: { status: 'failed', tasks: [working('refuse', { status: 'refused' })] },
+  'tool-error': { status: 'failed', tasks: [using('pay', 'pay', { amount: 0 }, { attempts: 1 })] },
+  approved: { tasks: [working('pay', paying(103))], next: answering('approve') },
+  denied: { tasks: [using('pay', 'pay', { amount: 104 })], next: answering('deny') },
+  cancelled: {
+    status: 'cancelled',
+    tasks: [working('pay', paying(105))],
+    next: (client, id) => client.cancel(id, { by: 'operator' }),
+  },
+  redone: {
+    tasks: [working('pay', paying(20)), task('report', { dependsOn: ['pay'] })],
+    next: (client, id) => client.rerun(id, { from: 'report', as: 'rerun' }),
+  },
 };
 
 /** Each waits on a question of its `kind`. After the `answer` it `pays` only what was left. */
@@ -89,7 +107,7 @@ export const WAITING = {
   },
 };
 
-/** These finish with no answer of their own. */
+/** These finish with nothing more from a person. */
 export const UNDER_WAY = {
   'in-line': { status: 'queued', thread: 'line', tasks: [task('next')] },
   'in-flight': {
@@ -100,6 +118,7 @@ export const UNDER_WAY = {
     ],
     pays: [18],
   },
+  unheard: { status: 'needs_human', tasks: [working('pay', paying(106))], pays: [106] },
   untaken: { status: 'queued', tasks: [working('pay', paying(19))], pays: [19] },
 };
 
