@@ -25,6 +25,8 @@ test.each([
   ['an 8-bit sequence', '\u009b2J', '\\u009b2J'],
   ['a carriage return', 'paid\rfree', 'paid\\u000dfree'],
   ['a reversed direction', '\u202e001', '\\u202e001'],
+  ['what cannot be seen', 'a\u200db\ufeff\u{e0041}', 'a\\u200db\\ufeff\\udb40\\udc41'],
+  ['a diff with a byte-order mark', '+\ufeffname', '+\ufeffname'],
   ['other scripts', 'مرحبا 你好 👩‍👩‍👧', 'مرحبا 你好 👩‍👩‍👧'],
 ])('%s stays text, in the margin and in the body', (_, text, shown) => {
   const line = { ...verbatim(styled('bold', text)), lead: [text] };
@@ -32,7 +34,7 @@ test.each([
 });
 
 test('sanitised JSON keeps its value', () => {
-  const value = { text: '\u007f\u009b\u202e\\\u0085' };
+  const value = { text: '\u007f\u009b\u202e\\\u0085\u{e0041}' };
   const json = sanitise(JSON.stringify(value));
   expect(json).toMatch(/^[ -~]+$/);
   expect(JSON.parse(json)).toEqual(value);

@@ -60,9 +60,9 @@ export function QuestionCard({ question, run, onAnswered }: Props): ReactNode {
           <h3 className="label">The exact call</h3>
           <pre className="call">
             <strong>
-              <Text>{call.tool}</Text>
+              <Text exact>{call.tool}</Text>
             </strong>{' '}
-            <Text>{JSON.stringify(call.args, null, 2)}</Text>
+            <Text exact>{JSON.stringify(call.args, null, 2)}</Text>
           </pre>
         </section>
       )}
