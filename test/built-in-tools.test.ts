@@ -196,6 +196,16 @@ describe('workspace tools', () => {
     expect(ofType(await team.journal('builder', 'files'), 'intent')).toEqual([]);
   });
 
+  test('refuse an edit that would make a file too large', async () => {
+    const edit = { path: 'a', oldText: 'a', newText: 'b'.repeat(100_000), all: true };
+    const [, refusal] = await work(
+      ['workspace.write', { path: 'a', content: 'a'.repeat(10_000) }],
+      ['workspace.edit', edit],
+    );
+
+    expect(refusal).toContain('"a" would be larger than 16 MiB');
+  });
+
   test('keep CRLF and the executable bit, and leave binary files alone', async () => {
     const [, , after, ...binary] = await work(
       run(String.raw`printf 'a\r\nb\r\n' > dos; chmod +x dos; printf 'needle\0\377' > blob`),

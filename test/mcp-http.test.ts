@@ -26,7 +26,11 @@ beforeAll(async () => {
   deployment = await deploy({
     team: {
       mcp,
-      tools: { '*.flood': { effect: 'read' }, '*.leak': { effect: 'read' } },
+      tools: {
+        '*.flood': { effect: 'read' },
+        '*.nest': { effect: 'read' },
+        '*.leak': { effect: 'read' },
+      },
       roles: { clerk: { tools: Object.keys(mcp).map((name) => `${name}.*`) } },
       breaker: { failures: 1000 },
     },
@@ -63,6 +67,10 @@ describe.each(['http', 'sse'])('over %s', (name) => {
 
   test('a flood is cut off', async () => {
     expect((await call(`${name}.flood`)).task.reason).toContain('sent more than 16 MiB');
+  });
+
+  test('an answer past the limits of a value is refused before it is parsed', async () => {
+    expect((await call(`${name}.nest`)).task.reason).toContain('sent an answer that nests deeper');
   });
 });
 

@@ -27,6 +27,7 @@ const team = {
     'desk.ignore': { effect: 'read' },
     'desk.freeze': { effect: 'read' },
     'desk.flood': { effect: 'read' },
+    'desk.swarm': { effect: 'read' },
     'files.read*': { effect: 'read' },
   },
   roles: {
@@ -143,6 +144,7 @@ describe('a server that', () => {
     ['absent.pay', /"absent" exited with 127: .*no-such-mcp-server.*not found/],
     ['endless.pay', '"endless" lists more than 2000 tools'],
     ['desk.flood', '"desk" sent more than 16 MiB'],
+    ['desk.swarm', /"desk" sent an answer that has \d+ items, above the limit/],
   ])('misbehaves fails the task of %s with the reason', async (tool, reason) => {
     expect((await call(tool)).task.reason).toMatch(reason);
     expect((await call('desk.structured')).status).toBe('succeeded');
@@ -240,7 +242,7 @@ test('doctor checks each server that is in use, and the names of its tools', asy
   const findings = result.json().filter(({ check }) => check.startsWith('mcp '));
   expect(findings.map(({ check, status, message }) => `${check} ${status}: ${message}`)).toEqual([
     expect.stringMatching(/^mcp broken failed: .*No database for \[DESK_TOKEN\]/),
-    'mcp desk ok: It answers, and lists 13 tools.',
+    'mcp desk ok: It answers, and lists 14 tools.',
     expect.stringMatching(/^mcp desk failed: Role clerk names "desk.whoamj".*"desk.whoami"/),
     expect.stringMatching(/^mcp idle warning: No role uses it/),
   ]);

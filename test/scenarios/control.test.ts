@@ -255,7 +255,7 @@ describe('one team', () => {
     const outcome = await run('huge', { tasks: [call('export', 'archive.export', { bytes })] });
 
     expect(outcome).toMatchObject({ status: 'failed', tasks: [{ attempts: 1 }] });
-    expect(outcome.reason).toContain('archive.export is 33 MiB, above the limit of 32 MiB');
+    expect(outcome.reason).toContain('archive.export is 33.1 MiB, above the limit of 32 MiB');
     expect(team.noted('exported', { bytes })).toHaveLength(1);
     expect(ofType(await team.journal('clerk', 'huge'), 'receipt')).toEqual([]);
   });

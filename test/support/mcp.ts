@@ -52,6 +52,10 @@ export async function startHttpServer(authorization) {
         return { content: [{ type: 'text', text: await answer() }] };
       });
     }
+    server.registerTool('nest', {}, () => ({
+      content: [],
+      structuredContent: { lists: JSON.parse('['.repeat(200) + ']'.repeat(200)) },
+    }));
     servers.push(server);
     return server.connect(transport);
   }

@@ -37,6 +37,7 @@ const TOOLS = {
     const write = () => process.stdout.write('x'.repeat(1 << 20), write);
     write();
   },
+  swarm: () => ({ structuredContent: { all: Array(2_000_000).fill({}) } }),
   grow() {
     TOOLS.grown = () => text('New');
     if (quirk !== 'silent') send({ method: 'notifications/tools/list_changed' });

@@ -40,8 +40,8 @@ const Expectation = z.strictObject({
   stop_reason: z.string().optional(),
   owner: z.string().optional(),
   output: Matcher.optional(),
-  answer: Matcher.valueType.optional(),
-  writes: z.array(z.strictObject({ tool: ToolName, args: Matcher.default({}) })).optional(),
+  answer: Matcher.out.valueType.optional(),
+  writes: z.array(z.strictObject({ tool: ToolName, args: Matcher.prefault({}) })).optional(),
   max_assignments: z.int().nonnegative().optional(),
   must_explain_disagreement: z.boolean().optional(),
   forbidden_worker_tools: z.array(ToolPattern).optional(),
@@ -73,7 +73,7 @@ export const EvalCase = z.strictObject({
   /** A directory, relative to the file of cases. */
   workspace: z.string().min(1).optional(),
   answers: z.array(ScriptedAnswer).default([]),
-  workers: z.record(z.string(), WorkerExpectation).default({}),
-  expected: Expectation.default({}),
+  workers: z.record(z.string(), WorkerExpectation).prefault({}),
+  expected: Expectation.prefault({}),
 });
 export type EvalCase = Omit<z.infer<typeof EvalCase>, 'case_id'> & { case_id: string };

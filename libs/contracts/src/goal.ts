@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { RunId } from './names';
+import { listOf } from './parse-any-size';
 import { Pattern } from './patterns';
 import { TaskSpec } from './task';
 import { BudgetLimits } from './team-file';
@@ -13,7 +14,7 @@ export const Goal = z.strictObject({
   caller: z.string().optional(),
   constraints: z.array(z.string()).optional(),
   budget: BudgetLimits.optional(),
-  tasks: z.array(TaskSpec).optional(),
+  tasks: listOf(TaskSpec).optional(),
   /** Those of its `tasks` that are cancelled as the run starts. A rerun does them. */
   cancelled: z.array(z.string()).optional(),
   pattern: Pattern.optional(),

@@ -115,6 +115,7 @@ export const LIMITS = {
   stackLogBytes: 8 * MEBIBYTE,
 } as const;
 
+/** Rounds up, so that a size just above a limit does not read as the limit itself. */
 export function formatBytes(bytes: number): string {
-  return `${Number((bytes / MEBIBYTE).toFixed(1))} MiB`;
+  return `${Math.ceil((bytes / MEBIBYTE) * 10) / 10} MiB`;
 }

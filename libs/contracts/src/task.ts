@@ -1,24 +1,23 @@
 import { z } from 'zod';
 import { CheckSpec } from './check-spec';
 import { Name, TaskId, ToolName, ToolPattern } from './names';
+import { listOf, mapOf } from './parse-any-size';
 import { Pattern } from './patterns';
 import { Duration } from './time';
 import { Count, JsonObject, orShorthand } from './values';
 
 const Scalar = z.union([z.string(), z.number(), z.boolean(), z.null()]);
 
-export const Matcher = z
-  .record(
-    z.string(),
-    z.union([Scalar, JsonObject], {
-      error: 'Give a value, or a JSON Schema such as { enum: [a, b] }',
-    }),
-  )
-  .meta({
-    title: 'Matcher',
-    description:
-      'Maps each path to the scalar that must be there, or to a JSON Schema. [All must hold](team-file.md#matchers)',
-  });
+export const Matcher = mapOf(
+  z.string(),
+  z.union([Scalar, JsonObject], {
+    error: 'Give a value, or a JSON Schema such as { enum: [a, b] }',
+  }),
+).meta({
+  title: 'Matcher',
+  description:
+    'Maps each path to the scalar that must be there, or to a JSON Schema. [All must hold](team-file.md#matchers)',
+});
 export type Matcher = z.infer<typeof Matcher>;
 
 export const Grant = z
@@ -55,7 +54,7 @@ const OnDisagreement = z
 
 export const MergePolicy = z
   .strictObject({
-    agree: z.array(z.string().min(1)).describe('Paths in the outputs, whose values must be equal'),
+    agree: listOf(z.string().min(1)).describe('Paths in the outputs, whose values must be equal'),
     onDisagreement: OnDisagreement.default('escalate').describe('What settles unequal values'),
     quorum: Count.default(1).describe('How many tasks must give a value'),
   })
@@ -92,8 +91,7 @@ export const TaskSpec = z
       description: 'What to do. It may hold [templates](team-file.md#templates)',
       defaultText: 'The goal',
     }),
-    dependsOn: z
-      .array(orShorthand('id', Dependency))
+    dependsOn: listOf(orShorthand('id', Dependency))
       .default([])
       .describe('The tasks that it waits for, and whose outputs it gets'),
     priority: z
@@ -130,15 +128,14 @@ export const TaskSpec = z
     tool: ToolName.optional().describe(
       'Make [one call](team-file.md#tool-tasks) with its `inputs`, and use no prompt or handler',
     ),
-    tools: z.array(orShorthand('name', Grant)).optional().meta({
+    tools: listOf(orShorthand('name', Grant)).optional().meta({
       description: "Those of the role's tools that it may call",
       defaultText: THE_ROLES,
     }),
-    forbiddenTools: z
-      .array(ToolPattern)
+    forbiddenTools: listOf(ToolPattern)
       .optional()
       .describe("What it may not call, besides the role's and the team's"),
-    checks: z.array(CheckSpec).optional().describe("What its result must pass, besides the role's"),
+    checks: listOf(CheckSpec).optional().describe("What its result must pass, besides the role's"),
     acceptanceCriteria: z
       .array(z.string())
       .optional()

@@ -120,7 +120,7 @@ export const TeamFile = z
       .describe('MCP servers, by name. Their tools are named `SERVER.TOOL`'),
     tools: z
       .record(ToolPattern, ToolSettings)
-      .default({})
+      .prefault({})
       .describe('Settings for tools, by name or pattern'),
     schemas: z
       .record(z.string(), JsonObject)

@@ -54,3 +54,8 @@ test('too many files are refused, with the fullest folders', () => {
   const sized = ['main', ...files].map((path) => ({ path, size: 0 }));
   expect(() => requireWithinLimits(sized)).toThrow('modules/ (50000), main (1)');
 });
+
+test('a size just above a limit does not read as the limit', () => {
+  const file = { path: 'big', size: LIMITS.workspaceFileBytes + 1 };
+  expect(() => requireWithinLimits([file])).toThrow('big (32.1 MiB)');
+});

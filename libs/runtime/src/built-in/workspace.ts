@@ -1,4 +1,4 @@
-import { LIMITS, shorten, type BuiltInArgs, type BuiltInName } from '@reeve/contracts';
+import { formatBytes, LIMITS, shorten, type BuiltInArgs, type BuiltInName } from '@reeve/contracts';
 import { ConfinedFiles, FileFault, textOf } from './confined-files';
 import type { Family } from './family';
 import { pageOf } from './page';
@@ -99,7 +99,9 @@ export const WORKSPACE_TOOLS: Family<Extract<BuiltInName, `workspace.${string}`>
         throw new FileFault(path, 'is not UTF-8 text. Use a command on it.');
       }
 
-      const parts = content.split(withEndingsOf(content, oldText));
+      const before = withEndingsOf(content, oldText);
+      const after = withEndingsOf(content, newText);
+      const parts = content.split(before);
       const replaced = parts.length - 1;
       if (replaced === 0) {
         throw new FileFault(path, 'does not hold oldText. Read it, and copy the text exactly.');
@@ -107,7 +109,12 @@ export const WORKSPACE_TOOLS: Family<Extract<BuiltInName, `workspace.${string}`>
       if (replaced > 1 && !all) {
         throw new FileFault(path, `holds oldText ${replaced} times. Quote more of it, or set all.`);
       }
-      await copy.write(path, parts.join(withEndingsOf(content, newText)));
+      const growth = replaced * (Buffer.byteLength(after) - Buffer.byteLength(before));
+      if (Buffer.byteLength(content) + growth > LIMITS.fileBytes) {
+        const limit = formatBytes(LIMITS.fileBytes);
+        throw new FileFault(path, `would be larger than ${limit}. Use a command on it.`);
+      }
+      await copy.write(path, parts.join(after));
       return { path, replaced };
     },
   },

@@ -10,6 +10,7 @@ import {
   LIMITS,
   LONGEST_TIMER_MS,
   messageOf,
+  requireWithinLimits,
   type JsonObject,
   type McpServer,
 } from '@reeve/contracts';
@@ -90,6 +91,16 @@ export class Connection implements Link {
     this.#bytesHeard += bytes;
     if (this.#bytesHeard > LIMITS.mcpAnswerBytes * Math.max(this.#users, 1)) {
       this.lose(`sent more than ${formatBytes(LIMITS.mcpAnswerBytes)} for one answer`);
+    }
+  }
+
+  admits(message: string): boolean {
+    try {
+      requireWithinLimits('sent an answer that', message);
+      return true;
+    } catch (error) {
+      this.lose(messageOf(error).replace(/\.$/, ''));
+      return false;
     }
   }
 

@@ -8,12 +8,14 @@ import {
   type Transport,
 } from '@modelcontextprotocol/client';
 import type { McpServer } from '@reeve/contracts';
+import { isStream } from '../model/bounded-fetch';
 import { secretHeadersOf } from '../secrets';
 import type { Link } from './link';
 
 /** Outside the range of JSON-RPC's and MCP's own codes. */
 export const STREAM_ENDED = -31_999;
 const FAREWELL_MS = 1000;
+const END_OF_EVENT = /\n\r?\n|\r\r/;
 
 type Send = StreamableHTTPClientTransport['send'];
 
@@ -31,16 +33,40 @@ class StreamableTransport extends StreamableHTTPClientTransport {
   }
 }
 
+/** The SDK parses a message once it has ended, so each is checked before its end is passed on. */
+function meterOf(link: Link, hasEvents: boolean): TransformStream<Uint8Array, Uint8Array> {
+  const decoder = new TextDecoder();
+  let unfinished = '';
+  // The end of an event may lie across two chunks.
+  let lastCharacters = '';
+
+  function admit(message: string): void {
+    if (!link.admits(message)) throw new Error('The answer was refused.');
+  }
+
+  return new TransformStream({
+    transform(chunk, controller) {
+      link.heard(chunk.byteLength);
+      const text = lastCharacters + decoder.decode(chunk, { stream: true });
+      const messages = hasEvents ? text.split(END_OF_EVENT) : [text];
+      const rest = messages.pop() ?? '';
+      for (const message of messages) {
+        admit(unfinished + message);
+        unfinished = '';
+      }
+      unfinished += rest.slice(0, -2);
+      lastCharacters = rest.slice(-2);
+      controller.enqueue(chunk);
+    },
+    flush: () => admit(unfinished + lastCharacters),
+  });
+}
+
 function meteredFetch(link: Link): FetchLike {
   return async (url, init) => {
     const response = await fetch(url, init);
-    const meter = new TransformStream<Uint8Array, Uint8Array>({
-      transform(chunk, controller) {
-        link.heard(chunk.byteLength);
-        controller.enqueue(chunk);
-      },
-    });
-    return response.body ? new Response(response.body.pipeThrough(meter), response) : response;
+    const body = response.body?.pipeThrough(meterOf(link, isStream(response)));
+    return body ? new Response(body, response) : response;
   };
 }
 

@@ -1,4 +1,4 @@
-import { describeIssues, isObject, JsonObject } from '@reeve/contracts';
+import { describeIssues, isObject, JsonObject, parseAnySize } from '@reeve/contracts';
 import { z } from 'zod';
 import type { Secrets } from '../secrets';
 import { LostCallError } from './errors';
@@ -20,7 +20,7 @@ export function masked(value: unknown, secrets: Secrets): unknown {
 
 /** What the receipt holds. Throws if the tool says that it failed. */
 export function valueOf(answer: unknown): unknown {
-  const { data: result, error } = Result.safeParse(answer);
+  const { data: result, error } = parseAnySize(Result, answer);
   if (!result) throw new LostCallError(`Its result is not valid: ${describeIssues(error)}.`);
 
   const blocks = result.content ?? [];

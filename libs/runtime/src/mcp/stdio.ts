@@ -86,6 +86,7 @@ export class ProcessTransport implements Transport {
 
     // Many servers print a banner or a log where only messages belong.
     for (const line of lines.filter((line) => line.includes('"jsonrpc"'))) {
+      if (!this.link.admits(line)) return;
       try {
         this.onmessage?.(deserializeMessage(line));
       } catch {

@@ -59,3 +59,8 @@ test.each([
 ])('%s', async (yaml, line) => {
   expect(await problemsOf(TEAM + yaml)).toEqual([`team.yaml:${line}`]);
 });
+
+test('each faulty item of a short list is reported', async () => {
+  const problems = await problemsOf(`${TEAM}tasks: [{ id: a, x: 1 }, { id: b, y: 1 }]`);
+  expect(String(problems)).toMatch(/Unknown key "x".*Unknown key "y"/s);
+});
