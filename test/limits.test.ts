@@ -97,13 +97,14 @@ test('a body past a limit is refused at each front end, and the supervisor goes 
     }
   }
 
-  // Below the limits, and with more faults than can be listed.
+  // Below the limits of a value, and with more faults than can be listed.
   const empties = Array(1_000_000).fill('');
   const lists = Object.fromEntries(Array.from({ length: 200_000 }, (_, n) => [`k${n}`, []]));
   for (const [tasks, words] of [
-    [Array(500_000).fill(1), 'tasks[0]'],
-    [Array(150_000).fill({ id: '!' }), 'tasks[0].id'],
-    [Array(150_000).fill({ id: 'a', x: 1 }), 'tasks[0]: Unrecognized key'],
+    [Array(1_000_000).fill({ id: 'a' }), `tasks: A run may have ${LIMITS.tasksPerRun} tasks`],
+    [Array(LIMITS.tasksPerRun).fill(1), 'tasks[0]'],
+    [Array(LIMITS.tasksPerRun).fill({ id: '!' }), 'tasks[0].id'],
+    [Array(LIMITS.tasksPerRun).fill({ id: 'a', x: 1 }), 'tasks[0]: Unrecognized key'],
     [[{ id: 'a', merge: { agree: empties } }], 'tasks[0].merge.agree[0]'],
     [[{ id: 'a', forbiddenTools: empties }], 'tasks[0].forbiddenTools[0]'],
     [[{ id: 'a', when: { fine: 1, ...lists } }], 'tasks[0].when.k0'],

@@ -1,10 +1,21 @@
 import { z } from 'zod';
+import { LIMITS } from './limits';
 import { RunId } from './names';
 import { listOf } from './parse-any-size';
 import { Pattern } from './patterns';
 import { TaskSpec } from './task';
 import { BudgetLimits } from './team-file';
 import { Pack } from './workspace';
+
+type Tasks = z.input<typeof TaskSpec>[];
+
+/** It comes first, since parsing a million tasks would hold a supervisor for seconds. */
+function counted(tasks: Tasks, context: z.RefinementCtx): Tasks {
+  if (Array.isArray(tasks) && tasks.length > LIMITS.tasksPerRun) {
+    context.addIssue(`A run may have ${LIMITS.tasksPerRun} tasks. Split the work`);
+  }
+  return tasks;
+}
 
 export const Goal = z.strictObject({
   goal: z.string({ error: 'Give the goal as text' }).trim().min(1, 'The goal is empty'),
@@ -14,7 +25,7 @@ export const Goal = z.strictObject({
   caller: z.string().optional(),
   constraints: z.array(z.string()).optional(),
   budget: BudgetLimits.optional(),
-  tasks: listOf(TaskSpec).optional(),
+  tasks: z.preprocess(counted, listOf(TaskSpec)).optional(),
   /** Those of its `tasks` that are cancelled as the run starts. A rerun does them. */
   cancelled: z.array(z.string()).optional(),
   pattern: Pattern.optional(),
