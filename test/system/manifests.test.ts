@@ -3,6 +3,8 @@ import { afterAll, beforeAll, expect, it, vi } from 'vitest';
 import { createWorkspace, objectsIn, ofKind, REFUND_DESK } from '../support/deploy-files';
 import { createContainers } from './containers';
 
+const PATIENCE = { timeout: 30_000, interval: 250 };
+
 const workspace = createWorkspace();
 let containers;
 let objects;
@@ -124,10 +126,7 @@ async function lags() {
 }
 
 function untilLags(expected) {
-  return vi.waitFor(async () => expect(await lags()).toEqual(expected), {
-    timeout: 30_000,
-    interval: 250,
-  });
+  return vi.waitFor(async () => expect(await lags()).toEqual(expected), PATIENCE);
 }
 
 async function asClient(...args) {
@@ -165,7 +164,13 @@ it('forms a cluster of three that syncs each write, and whose account fills befo
   const { account_details: accounts } = await monitor(node, `/jsz?acc=${metadata.account}`);
   expect(accounts).toMatchObject([{ reserved_storage: 3 * 8 * 2 ** 30 }]);
   expect(server.connect_urls).toHaveLength(3);
-  expect((await consumerAt(node, metadata)).cluster.replicas).toHaveLength(2);
+
+  // A node may not have learnt of the new consumer's leader yet.
+  await vi.waitFor(async () => {
+    const { leader, replicas } = (await consumerAt(node, metadata)).cluster;
+    expect(leader).toBeDefined();
+    expect(replicas).toHaveLength(2);
+  }, PATIENCE);
 });
 
 it('shows each scaler the work of its role, also with a node down, and completes a goal from zero workers', async () => {
