@@ -115,18 +115,19 @@ async function lagOf(scaler) {
   throw new Error(`No node leads ${metadata.consumer}.`);
 }
 
-async function lags() {
+/** Lags are not compared, since a takeover sends an assignment again that no worker has claimed. */
+async function rolesWithWork() {
   const scalers = ofKind(objects, 'ScaledObject');
-  const entries = scalers.map(async (scaler) => {
+  const roles = scalers.map(async (scaler) => {
     const { args } = find('Deployment', scaler.spec.scaleTargetRef.name).spec.template.spec
       .containers[0];
-    return [args[args.indexOf('--role') + 1], await lagOf(scaler)];
+    return (await lagOf(scaler)) === 0 ? [] : args[args.indexOf('--role') + 1];
   });
-  return Object.fromEntries(await Promise.all(entries));
+  return (await Promise.all(roles)).flat().sort();
 }
 
-function untilLags(expected) {
-  return vi.waitFor(async () => expect(await lags()).toEqual(expected), PATIENCE);
+function untilWorkFor(roles) {
+  return vi.waitFor(async () => expect(await rolesWithWork()).toEqual(roles), PATIENCE);
 }
 
 async function asClient(...args) {
@@ -174,15 +175,14 @@ it('forms a cluster of three that syncs each write, and whose account fills befo
 });
 
 it('shows each scaler the work of its role, also with a node down, and completes a goal from zero workers', async () => {
-  const idle = { investigator: 0, reviewer: 0, cashier: 0, drafter: 0 };
-  await untilLags(idle);
+  await untilWorkFor([]);
   const input = JSON.stringify({ orderId: 'A-1001' });
   const { runId } = await asClient('run', 'Settle this claim', '--input', input, '--detach');
-  await untilLags({ ...idle, investigator: 1, reviewer: 1 });
+  await untilWorkFor(['investigator', 'reviewer']);
   await readyNodes.shift().kill();
 
   for (const roles of [['investigator', 'reviewer'], ['cashier'], ['drafter']]) {
-    await untilLags({ ...idle, ...Object.fromEntries(roles.map((role) => [role, 1])) });
+    await untilWorkFor(roles);
     const deployments = roles.map((role) =>
       find('Deployment', `refund-desk-handlers-role-${role}`),
     );
@@ -191,7 +191,8 @@ it('shows each scaler the work of its role, also with a node down, and completes
 
   const outcome = await asClient('show', runId, '--wait');
   expect(outcome).toMatchObject({ status: 'succeeded', output: { refunded: 48.5 } });
-  await untilLags(idle);
+  expect(outcome.tasks.filter(({ attempts }) => attempts > 1)).toEqual([]);
+  await untilWorkFor([]);
 
   const logs = containers.logs();
   expect(logs).not.toMatch(/violation/i);
