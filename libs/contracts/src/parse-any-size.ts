@@ -23,7 +23,8 @@ export function mapOf<T extends z.ZodType>(
   item: T,
 ): z.ZodPreprocess<z.ZodRecord<z.ZodString, T>, Record<string, z.input<T>>> {
   function cut(map: Record<string, z.input<T>>): unknown {
-    const keys = isObject(map) ? Object.keys(map) : [];
+    // Zod passes over this key, so a map that was cut to it would pass as empty.
+    const keys = isObject(map) ? Object.keys(map).filter((key) => key !== '__proto__') : [];
     if (keys.length <= SEARCHED_KEYS) return map;
     const faulty = keys.find((key) => !z.validate(name, key) || !z.validate(item, map[key]));
     return faulty === undefined ? map : { [faulty]: map[faulty] };

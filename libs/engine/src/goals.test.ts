@@ -28,6 +28,13 @@ describe('reading a goal', () => {
     expect(read(content).refusal).toContain(words);
   });
 
+  it('keeps the conditions of a large matcher that has a key "__proto__"', () => {
+    const conditions = { ...Array(2000).fill(1) };
+    const when = { ['__proto__']: [], ...conditions };
+    const { goal } = read(JSON.stringify({ goal: 'Pay', tasks: [{ id: 'a', when }] }));
+    expect(goal.tasks[0].when).toEqual(conditions);
+  });
+
   it('fails the run of an unreadable goal at once, under the id that it gave', () => {
     const { goal, refusal } = read('{"id":"claim-7"}');
     const runId = runIdOf(goal, { storedAt: 1, message: 1 });
