@@ -49,15 +49,14 @@ export class Queue<T> {
     return this.wire.endOf(this.spec.stream);
   }
 
-  async find(message: number): Promise<Queued<T> | undefined> {
-    const stored = await this.wire.next(this.spec.stream, this.spec.subject, message - 1);
-    return stored?.seq === message ? this.#open(stored) : undefined;
+  find(message: number): Promise<Queued<T> | undefined> {
+    return this.next(message - 1, message);
   }
 
-  /** The oldest message that is there after this one. */
-  async next(after: number): Promise<Queued<T> | undefined> {
+  /** The oldest message that is there after this one, unless it is past `last`. */
+  async next(after: number, last = Infinity): Promise<Queued<T> | undefined> {
     const stored = await this.wire.next(this.spec.stream, this.spec.subject, after);
-    return stored && this.#open(stored);
+    return stored && stored.seq <= last ? this.#open(stored) : undefined;
   }
 
   remove(message: number): Promise<void> {
@@ -67,10 +66,10 @@ export class Queue<T> {
   /** Looks at the messages that are there now, oldest first. Following later ones might never end. */
   async *peek(after = 0): AsyncGenerator<Queued<T>> {
     const end = await this.end();
-    let queued = await this.next(after);
-    while (queued && queued.message <= end) {
+    let queued = await this.next(after, end);
+    while (queued) {
       yield queued;
-      queued = await this.next(queued.message);
+      queued = await this.next(queued.message, end);
     }
   }
 
