@@ -88,6 +88,7 @@ test('every kind of file goes to one worker, on to another, and back by --apply 
     swap('latest', 'b', 'c');
     swap('café/日本語 1.txt', 'こんにちは', 'さようなら');
     write('alarm.txt', '\\x1b[2Jboo\\n');
+    write('word.txt', 'Donau\\u00addampfer\\n');
     write('made.secret', 'ignored');
     fs.rmSync(at('old'), { recursive: true });`;
   const look = `
@@ -100,7 +101,7 @@ test('every kind of file goes to one worker, on to another, and back by --apply 
   expect(ran.stdout).toMatch(/deleted +old\/gone.txt/);
   expect(ran.stdout).toContain('+さようなら');
   expect((await team.client.outcome('trip')).output).toEqual([
-    ['.gitignore', 'alarm.txt', 'café', 'dos.txt', 'latest', 'logo.bin', 'run.sh'],
+    ['.gitignore', 'alarm.txt', 'café', 'dos.txt', 'latest', 'logo.bin', 'run.sh', 'word.txt'],
     'a\r\nc\r\n',
     true,
     true,
@@ -113,12 +114,14 @@ test('every kind of file goes to one worker, on to another, and back by --apply 
       'dos.txt': { executable: 'a\r\nc\r\n' },
       'café/日本語 1.txt': 'さようなら\n',
       'alarm.txt': '\x1b[2Jboo\n',
+      'word.txt': 'Donau\u00addampfer\n',
     }),
   );
   expect(treeOf(directory)).toEqual(expected);
 
   const { stdout: patch } = await team.reeve(['show', 'trip', '--diff']);
   expect(patch).not.toContain('\x1b');
+  expect(patch).toContain('+Donau\u00addampfer');
   execFileSync('git', ['apply', '--whitespace=nowarn'], { cwd: clone, input: patch });
   expect(treeOf(clone)).toEqual(expected);
 

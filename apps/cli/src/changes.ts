@@ -6,7 +6,7 @@ import { EXIT } from './exit-codes';
 import type { CommonOptions } from './options';
 import { indented, type Line, styled, verbatim, wrapped } from './terminal/line';
 import { print, say } from './terminal/output';
-import { sanitise } from './terminal/sanitise';
+import { steersTerminal } from './terminal/sanitise';
 import { commandLine } from './views/command-line';
 
 export interface WorkspaceOptions extends CommonOptions {
@@ -17,10 +17,7 @@ export interface WorkspaceOptions extends CommonOptions {
 /** It must be exact, and may still reach a terminal, so a file with control characters goes encoded. */
 const FOR_GIT: DiffStyle = {
   isComplete: true,
-  canShow(hunks) {
-    const text = hunks.replaceAll('\r\n', '\n');
-    return sanitise(text) === text;
-  },
+  canShow: (hunks) => !steersTerminal(hunks.replaceAll('\r\n', '\n')),
 };
 
 function coloured(line: string): Line {

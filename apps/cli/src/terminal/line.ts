@@ -1,5 +1,5 @@
 import { columnsOf } from './columns';
-import { sanitise } from './sanitise';
+import { revealInvisibles, sanitise } from './sanitise';
 
 export type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan';
 
@@ -48,6 +48,15 @@ export function widthOf(spans: Span[]): number {
 
 export function indented(lines: Line[], columns = 2): Line[] {
   return lines.map((line) => ({ ...line, lead: [' '.repeat(columns), ...line.lead] }));
+}
+
+/** For text in which every character counts. */
+export function exact(line: Line): Line {
+  const body = line.body.map((span) => {
+    const text = revealInvisibles(textOf(span));
+    return typeof span === 'string' ? text : styled(span.style, text);
+  });
+  return { ...line, body };
 }
 
 /** Puts `lead` before the first line, and the others beneath it. */

@@ -26,7 +26,6 @@ test.each([
   ['a carriage return', 'paid\rfree', 'paid\\u000dfree'],
   ['a reversed direction', '\u202e001', '\\u202e001'],
   ['what cannot be seen', 'a\u200db\ufeff\u{e0041}', 'a\\u200db\\ufeff\\udb40\\udc41'],
-  ['a diff with a byte-order mark', '+\ufeffname', '+\ufeffname'],
   ['other scripts', 'مرحبا 你好 👩‍👩‍👧', 'مرحبا 你好 👩‍👩‍👧'],
 ])('%s stays text, in the margin and in the body', (_, text, shown) => {
   const line = { ...verbatim(styled('bold', text)), lead: [text] };

@@ -1,22 +1,26 @@
-/** Whatever moves the cursor, starts an escape sequence, reorders the text around it or cannot be seen. */
-const CONTROL = /(?![\n\t])[\p{Cc}\p{Cf}\u2028\u2029]/u;
+/** Whatever moves the cursor, starts an escape sequence or reorders the text around it. */
+const STEERING = /(?![\n\t])[\p{Cc}\u2028-\u202e\u2066-\u2069]/u;
 /** Emoji, Persian and Indic words are spelled with joiners. */
 const SPELLING_JOINER = /(?<=[^\p{ASCII}\p{Cf}])\p{Join_Control}/u;
-/** The diff of a file that was saved with one stays readable. */
-const BYTE_ORDER_MARK = /(?<=^[ +-])\ufeff/u;
-const CONTROLS = new RegExp(
-  `(?!${SPELLING_JOINER.source}|${BYTE_ORDER_MARK.source})${CONTROL.source}`,
-  'gmu',
-);
+const CONTROLS = new RegExp(`${STEERING.source}|(?!${SPELLING_JOINER.source})\\p{Cf}`, 'gu');
+const INVISIBLES = /\p{Default_Ignorable_Code_Point}/gu;
 
-function spelled(codeUnit: string): string {
-  return `\\u${codeUnit.charCodeAt(0).toString(16).padStart(4, '0')}`;
+/** The spelling is JSON's, so a JSON document keeps its value. */
+function spelled(character: string): string {
+  const codeUnits = character.split('').map((unit) => unit.charCodeAt(0));
+  return codeUnits.map((unit) => `\\u${unit.toString(16).padStart(4, '0')}`).join('');
 }
 
-/**
- * Spells control characters out, so that a reader sees that they are there. The spelling is JSON's,
- * so a JSON document keeps its value.
- */
+export function steersTerminal(text: string): boolean {
+  return STEERING.test(text);
+}
+
+/** Spells control and format characters out, so that a reader sees that they are there. */
 export function sanitise(text: string): string {
-  return text.replace(CONTROLS, (control) => control.split('').map(spelled).join(''));
+  return text.replace(CONTROLS, spelled);
+}
+
+/** Spells out even the joiners and variation selectors that may belong to a word. */
+export function revealInvisibles(text: string): string {
+  return text.replace(INVISIBLES, spelled);
 }

@@ -1,6 +1,15 @@
 import { formatMs, type Question, shorten } from '@reeve/contracts';
 import type { CommonOptions } from '../options';
-import { BLANK, dim, indented, type Line, styled, verbatim, wrapped } from '../terminal/line';
+import {
+  BLANK,
+  dim,
+  exact,
+  indented,
+  type Line,
+  styled,
+  verbatim,
+  wrapped,
+} from '../terminal/line';
 import { commandLine } from './command-line';
 import { planView } from './plan';
 import { markOf } from './states';
@@ -15,9 +24,10 @@ export function needsValue({ kind }: Question, choice: string): boolean {
 /** Never shortened: a person approves exactly what is shown. */
 function callOf({ call }: Question): Line[] {
   if (!call) return [];
-  return (
-    planView(call) ?? [verbatim(styled('bold', call.tool), ' ', JSON.stringify(call.args, null, 2))]
-  );
+  const lines = planView(call) ?? [
+    verbatim(styled('bold', call.tool), ' ', JSON.stringify(call.args, null, 2)),
+  ];
+  return lines.map(exact);
 }
 
 /** A question, with `choices` as the ways to answer it. */

@@ -39,3 +39,7 @@ test('a run of joiners cannot hide behind an emoji', () => {
 test.each(JOINED)('exact text spells out the joiner in %j', (text) => {
   expect(shown(text, { exact: true })).toMatch(/\\u200[cd]/);
 });
+
+test('exact text spells out variation selectors and fillers', () => {
+  expect(shown('a\ufe01\u{e0101}\u3164', { exact: true })).toBe('a\\ufe01\\u{e0101}\\u3164');
+});

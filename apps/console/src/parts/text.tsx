@@ -1,14 +1,16 @@
 import type { ReactNode } from 'react';
 
-/** What cannot be seen, or reorders the text around it. The group makes `split` keep each. */
-const HIDDEN = /((?![\n\t]|\r\n)[\p{Cc}\p{Cf}\u2028\u2029])/u;
+/** What cannot be seen, or reorders the text around it. */
+const CONTROL = /(?![\n\t]|\r\n)[\p{Cc}\p{Cf}\u2028\u2029]/u;
 /** Emoji, Persian and Indic words are spelled with joiners. ASCII needs none, nor does a joiner. */
 const SPELLING_JOINER = /(?<=[^\p{ASCII}\p{Cf}])\p{Join_Control}/u;
-const HIDDEN_IN_PROSE = new RegExp(`(?!${SPELLING_JOINER.source})${HIDDEN.source}`, 'u');
+// The groups make `split` keep each character.
+const HIDDEN = new RegExp(`(${CONTROL.source}|\\p{Default_Ignorable_Code_Point})`, 'u');
+const HIDDEN_IN_PROSE = new RegExp(`(?!${SPELLING_JOINER.source})(${CONTROL.source})`, 'u');
 
 interface Props {
   children: string;
-  /** Every character counts, so even the joiners that belong to a word are spelled out. */
+  /** Every character counts, so even a word's joiners and variation selectors are spelled out. */
   exact?: boolean;
 }
 
