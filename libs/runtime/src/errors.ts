@@ -27,3 +27,10 @@ export function teamChanged(what: string): AttemptFailure {
     'hopeless',
   );
 }
+
+export function outOfTurns(maxTurns: number, isRepeating = false): AttemptFailure {
+  const remedy = isRepeating
+    ? 'It was repeating one call. Say in its prompt when to stop, or use another model.'
+    : 'Raise maxTurns, or narrow the task.';
+  return new AttemptFailure(`The model gave no result in ${maxTurns} turns. ${remedy}`);
+}

@@ -8,7 +8,7 @@ import {
   type Turn,
 } from '@reeve/contracts';
 import { NO_USAGE } from '@reeve/engine';
-import { AttemptFailure } from '../errors';
+import { AttemptFailure, outOfTurns } from '../errors';
 import type { Conversation, ReplyOptions } from '../model/conversation';
 import { parseLoosely } from '../model/loose-json';
 import type { Complete } from '../model/models';
@@ -98,11 +98,7 @@ export class ModelEndpoint {
       prompt.messages,
     );
     await this.relay.settled();
-    if (turns >= role.maxTurns) {
-      throw new AttemptFailure(
-        `The model gave no result in ${role.maxTurns} turns. Raise maxTurns, or narrow the task.`,
-      );
-    }
+    if (turns >= role.maxTurns) throw outOfTurns(role.maxTurns);
 
     const conversation = { system, messages, ...this.#settingsOf(prompt) };
     const { options } = prompt;

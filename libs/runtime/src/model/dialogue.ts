@@ -12,7 +12,7 @@ import {
   type ToolDescription,
   type Turn,
 } from '@reeve/contracts';
-import { AttemptFailure, CallError } from '../errors';
+import { AttemptFailure, CallError, outOfTurns } from '../errors';
 import { unsupportedIn } from '../rules/values';
 import type { Session } from '../session';
 import { revealedReply } from './boundary';
@@ -105,10 +105,7 @@ export async function holdDialogue(
     }
     remind(turn, reminder);
   }
-  const remedy = isRepeating
-    ? 'It was repeating one call. Say in its prompt when to stop, or use another model.'
-    : 'Raise maxTurns, or narrow the task.';
-  throw new AttemptFailure(`The model gave no result in ${role.maxTurns} turns. ${remedy}`);
+  throw outOfTurns(role.maxTurns, isRepeating);
 }
 
 function quotationOf({ text, calls }: Turn): string {

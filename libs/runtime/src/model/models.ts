@@ -1,16 +1,10 @@
-import type { Breakers, Broadcast } from '@reeve/bus';
+import type { Breakers } from '@reeve/bus';
 import {
-  estimateTokens,
   DEFAULT_MODEL,
   journalKey,
   modelsOf,
-  partsOf,
   sleep,
-  UsageError,
-  type Clock,
-  type Logger,
   type NamedModel,
-  type Tokens,
   type Turn,
   type Usage,
 } from '@reeve/contracts';
@@ -18,23 +12,12 @@ import { NO_USAGE } from '@reeve/engine';
 import { AttemptFailure, teamChanged } from '../errors';
 import { permitForModel } from '../permits';
 import type { Session } from '../session';
-import { traceModelCall } from '../tracing';
-import { estimateInput, priced, withReserve } from './allowance';
+import { estimateInput, withReserve } from './allowance';
 import { shownConversation } from './boundary';
-import { readCalls } from './call-reading';
 import { Capacity } from './capacity';
-import type { Conversation } from './conversation';
+import { ModelCalls, type Ask, type ProviderAccess } from './model-calls';
 import { Pace } from './pace';
-import {
-  ProviderFailure,
-  type Completion,
-  type Connect,
-  type Misfit,
-  type Patience,
-  type Provider,
-} from './provider';
-import { storedRequest } from './stored-request';
-import { TokenFeed } from './token-feed';
+import { ProviderFailure, type Misfit, type Patience } from './provider';
 import type { Window } from './window';
 
 /** A single blip should not cost the turns that the attempt has already paid for. */
@@ -46,17 +29,8 @@ const WAIT_BEFORE_FALLBACK_MS = 1000;
 /** No model that is writing pauses for so long. */
 const LONGEST_SILENCE_MS = 60_000;
 
-export interface ModelAccess {
-  connect: Connect;
+export interface ModelAccess extends ProviderAccess {
   breakers: Breakers;
-  clock: Clock;
-  tokens: Broadcast<Tokens>;
-  logger: Logger;
-}
-
-/** One call, as each model of the chain is asked it. */
-interface Ask extends Omit<TurnRequest, 'window'> {
-  patience?: Patience;
 }
 
 /** With the conversation as one model can take it, and an estimate of its size. */
@@ -74,26 +48,22 @@ interface Setback {
   isThrottled?: boolean;
 }
 
-/** One call to a model. `id` names it within its attempt. */
-export interface TurnRequest {
-  id: string;
-  conversation: Conversation;
+export interface TurnRequest extends Omit<Ask, 'patience'> {
   window?: Window;
-  /** Stored with the call, for a guest's replay. */
-  marks?: string[];
 }
 
 /** The one path to a model. A turn that the journal holds is not paid again. */
 export type Complete = (request: TurnRequest) => Promise<Turn>;
 
-/** Gets a turn from a role's model or its fallbacks, within the budget and the breakers. */
+/** Chooses which of a role's models gives a turn, and when, within the budget and the breakers. */
 export class Models {
-  readonly #providers = new Map<string, Promise<Provider>>();
+  readonly #calls: ModelCalls;
   readonly #paces = new Map<string, Pace>();
   readonly #capacities = new Map<string, Capacity>();
-  readonly #warnings = new Set<string>();
 
-  constructor(private readonly access: ModelAccess) {}
+  constructor(private readonly access: ModelAccess) {
+    this.#calls = new ModelCalls(access);
+  }
 
   async turn(
     session: Session,
@@ -230,7 +200,7 @@ export class Models {
     }
 
     const outcome = await life
-      .letFinish(this.#call(session, model, ask, reserved))
+      .letFinish(this.#calls.make(session, model, ask, reserved))
       .catch(async (error: unknown) => {
         // A probe that was called off must make way for the next.
         await breakers.record(model.name, deployed.team.breaker, { holder, isVoid: true });
@@ -262,104 +232,6 @@ export class Models {
     }
     return { reason, isBlip: kind !== 'unreachable' && !details.isStalled };
   }
-
-  async #call(
-    session: Session,
-    model: NamedModel,
-    ask: Ask,
-    reserved: Usage,
-  ): Promise<Turn | ProviderFailure> {
-    const { id, conversation } = ask;
-    const provider = await this.#providerOf(model);
-    const sent = await storedRequest(session, conversation);
-    session.life.throwIfOver();
-    await session.record({
-      type: 'model_call',
-      id,
-      model: model.name,
-      marks: ask.marks,
-      reserved,
-      sent,
-    });
-
-    const { clock } = this.access;
-    const startedAt = clock.now();
-    const most = reserved.outputTokens;
-    try {
-      const { turn, usage } = await traceModelCall(session, model, conversation, most, async () => {
-        const completion = await session.life.waitFor(
-          `Model "${model.name}"`,
-          this.#complete(session, provider, ask, most),
-        );
-        this.#warnOfOmissions(session, model, completion);
-        return { ...completion, usage: usageOf(model, completion, reserved) };
-      });
-      // The system's clock may have been set back meanwhile.
-      const modelMs = Math.max(clock.now() - startedAt, 0);
-      await session.record({ type: 'model_reply', id, usage: { ...usage, modelMs }, turn });
-      return turn;
-    } catch (error) {
-      if (!(error instanceof ProviderFailure)) throw error;
-      if (!error.details.isUnanswered) {
-        await session.record({ type: 'model_reply', id, usage: NO_USAGE, error: error.message });
-      }
-      return error;
-    }
-  }
-
-  async #complete(
-    { assignment, life, secrets, bus }: Session,
-    provider: Provider,
-    { conversation, patience }: Ask,
-    maxOutputTokens: number,
-  ): Promise<Completion> {
-    const { tokens, clock } = this.access;
-    const isStreamed = assignment.stream && !conversation.isAside;
-    const feed = isStreamed ? new TokenFeed(tokens, clock, assignment) : undefined;
-    try {
-      const completion = await provider.complete({
-        conversation,
-        maxOutputTokens,
-        signal: life.haltSignal,
-        patience,
-        readBlob: (ref) => bus.blobs.get(ref),
-        onText: feed && ((textSoFar) => feed.onText(() => secrets.maskUnfinished(textSoFar()))),
-      });
-      const turn = secrets.mask(readCalls(completion.turn, conversation.tools));
-      // What was held back, or all of it from a server that does not stream.
-      if (!turn.defect) feed?.onText(() => turn.text);
-      return { ...completion, turn, response: secrets.mask(completion.response) };
-    } catch (error) {
-      // Servers quote the key that they refuse, and a breaker stores this message.
-      if (error instanceof ProviderFailure) error.message = secrets.maskMessage(error);
-      throw error;
-    } finally {
-      feed?.end();
-    }
-  }
-
-  /** Once for each process. */
-  #warnOfOmissions({ assignment }: Session, model: NamedModel, { omitted }: Completion): void {
-    const role = assignment.workerRole;
-    const tools = omitted?.tools.map((tool) => `the tool ${tool}`) ?? [];
-    for (const what of omitted?.effort ? ['the reasoningEffort', ...tools] : tools) {
-      const warning = `Model "${model.name}" refuses ${what} of role ${role}, which works without it`;
-      if (!this.#warnings.has(warning)) {
-        this.access.logger.warn({ role, model: model.name }, warning);
-      }
-      this.#warnings.add(warning);
-    }
-  }
-
-  async #providerOf(model: NamedModel): Promise<Provider> {
-    const provider = this.#providers.get(model.name) ?? this.access.connect(model);
-    this.#providers.set(model.name, provider);
-    try {
-      return await provider;
-    } catch (error) {
-      throw error instanceof UsageError ? new AttemptFailure(error.message, 'hopeless') : error;
-    }
-  }
 }
 
 function waitFor(model: NamedModel, until: number, cause = ''): Setback {
@@ -372,19 +244,4 @@ function patienceWith({ assignment }: Session, model: NamedModel): Patience | un
   const { timeoutMs } = assignment;
   const silenceMs = Math.min(Math.ceil(timeoutMs / 4), LONGEST_SILENCE_MS);
   return { progressMs: Math.ceil(timeoutMs / 2), silenceMs };
-}
-
-function usageOf(model: NamedModel, { turn, usage, omitted }: Completion, reserved: Usage): Usage {
-  return {
-    ...priced(model, usage ?? guessUsage(turn, reserved)),
-    ...(usage ? { peakInputTokens: usage.inputTokens } : { estimatedCalls: 1 }),
-    ...(omitted?.effort && { callsWithoutEffort: 1 }),
-  };
-}
-
-/** For a server that reports no usage, so that a budget still stops the run. */
-function guessUsage(turn: Turn, { inputTokens, outputTokens }: Usage): Usage {
-  // What a defective turn wrote is not kept, so it counts as all that it was allowed.
-  const written = turn.defect ? outputTokens : estimateTokens(partsOf(turn));
-  return { inputTokens, outputTokens: Math.min(written, outputTokens) };
 }
