@@ -3,7 +3,7 @@ import { parse, type Codec } from './codec';
 import { Cursor } from './cursor';
 import { eraserOf, type Eraser } from './eraser';
 import { restoredAtOf } from './format';
-import { readAhead } from './read-ahead';
+import { readAhead, readStretch } from './read-ahead';
 import type { Hint, Packet, Stored, Wire } from './wire';
 
 export const EVERY_KEY = '>';
@@ -36,7 +36,7 @@ export class Log<T> {
 
   /** The first record after `seq`. The key may be `EVERY_KEY`. */
   async next(key: string, seq: number): Promise<LogEntry<T> | undefined> {
-    const stored = await this.wire.next(this.spec.stream, `${this.spec.subject}.${key}`, seq);
+    const stored = await this.#nextOf(key)(seq);
     return stored && this.decode(stored);
   }
 
@@ -71,14 +71,14 @@ export class Log<T> {
     let length = SHORTEST_STRETCH;
     while (end > 0) {
       const start = Math.max(0, end - length);
-      const stretch = await this.#stretch(key, start, end);
-      if (!stretch) {
+      const { messages } = await readStretch(this.#nextOf(key), start, end, MOST_IN_A_STRETCH + 1);
+      if (messages.length > MOST_IN_A_STRETCH) {
         length = Math.ceil((end - start) / 4);
         continue;
       }
-      yield* stretch.toReversed();
+      for (const stored of messages.toReversed()) yield await this.decode(stored);
       end = start;
-      if (stretch.length < SHORTEST_STRETCH) length *= 2;
+      if (messages.length < SHORTEST_STRETCH) length *= 2;
     }
   }
 
@@ -142,18 +142,11 @@ export class Log<T> {
   }
 
   #batches(key: string, after: number): AsyncGenerator<Stored[]> {
-    const { stream, subject } = this.spec;
-    return readAhead((seq) => this.wire.next(stream, `${subject}.${key}`, seq), after);
+    return readAhead(this.#nextOf(key), after);
   }
 
-  /** Nothing if there are too many. */
-  async #stretch(key: string, after: number, end: number): Promise<LogEntry<T>[] | undefined> {
-    const stretch: LogEntry<T>[] = [];
-    for (let entry = await this.next(key, after); entry; entry = await this.next(key, entry.seq)) {
-      if (entry.seq > end) break;
-      if (stretch.length === MOST_IN_A_STRETCH) return undefined;
-      stretch.push(entry);
-    }
-    return stretch;
+  #nextOf(key: string): (after: number) => Promise<Stored | undefined> {
+    const { stream, subject } = this.spec;
+    return (after) => this.wire.next(stream, `${subject}.${key}`, after);
   }
 }

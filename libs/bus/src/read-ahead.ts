@@ -18,14 +18,16 @@ interface Stretch<T> {
   isWhole: boolean;
 }
 
-async function readStretch<T extends Stored>(
+/** The messages after `after` and up to `end`, but no more than `most`. */
+export async function readStretch<T extends Stored>(
   next: Next<T>,
   after: number,
   end: number,
+  most = LONGEST_STRETCH,
 ): Promise<Stretch<T>> {
   const messages: T[] = [];
   for (let seq = after; seq < end;) {
-    const message = messages.length < LONGEST_STRETCH ? await next(seq) : undefined;
+    const message = messages.length < most ? await next(seq) : undefined;
     if (!message) return { messages, isWhole: false };
     if (message.seq <= end) messages.push(message);
     ({ seq } = message);
