@@ -1,7 +1,8 @@
 // What may be stored as one value.
-import { TooLargeError } from './errors';
+import { TooLargeError, UsageError } from './errors';
 import { parseJson, stringifyJson } from './json';
 import { formatBytes, LIMITS } from './limits';
+import { isContainer, preview } from './values';
 
 /** An empty list or map counts as holding one item. */
 function shapeOf(json: string): { items: number; deepest: number; mostKeys: number } {
@@ -77,7 +78,42 @@ function jsonOf(what: string, value: unknown): string {
   }
 }
 
+interface Loss {
+  what: string;
+  remedy: string;
+  path: string[];
+}
+
+const loss = (what: string, remedy: string): Loss => ({ what, remedy, path: [] });
+
+/** The first part that JSON would store as `null` or `{}` without a word. */
+function lossIn(value: unknown): Loss | undefined {
+  if (typeof value === 'number' && !Number.isFinite(value)) {
+    return loss(String(value), 'Check the arithmetic, or give null.');
+  }
+  if (!isContainer(value)) return undefined;
+  if (value instanceof Date && Number.isNaN(value.getTime())) {
+    return loss('an invalid Date', 'Check what it was made from, or give null.');
+  }
+  if ('toJSON' in value && typeof value.toJSON === 'function') return undefined;
+  if (value instanceof Promise) return loss('a promise', 'Put "await" before it.');
+  if (value instanceof Map && value.size > 0) return loss('a Map', 'Use Object.fromEntries(map).');
+  if (value instanceof Set && value.size > 0) return loss('a Set', 'Use [...set].');
+
+  for (const key of Array.isArray(value) ? value.keys() : Object.keys(value)) {
+    const found = lossIn((value as Record<string, unknown>)[key]);
+    if (found) return { ...found, path: [String(key), ...found.path] };
+  }
+  return undefined;
+}
+
 /** The value as it will read back from storage, so that a first run and a resumed one agree. */
 export function asStored(what: string, value: unknown): unknown {
-  return parseWithinLimits(what, jsonOf(what, value));
+  const json = jsonOf(what, value);
+  requireWithinLimits(what, json);
+  // Most values show neither trace of a loss, and need no walk.
+  const lost = json.includes('null') || json.includes('{}') ? lossIn(value) : undefined;
+  if (!lost) return parseJson(json);
+  const place = lost.path.length > 0 ? ` at ${preview(lost.path.join('.'))}` : '';
+  throw new UsageError(`${what} cannot be stored, because of ${lost.what}${place}. ${lost.remedy}`);
 }
