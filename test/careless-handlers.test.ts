@@ -2,6 +2,7 @@
 import { Declined } from '@reeve/contracts';
 import { describe, expect, test } from 'vitest';
 import { inMemory } from './support/in-memory';
+import { inVirtualTime } from './support/virtual-team';
 
 async function desk(context, handler) {
   const paid = [];
@@ -12,6 +13,8 @@ async function desk(context, handler) {
   const tools = [
     { name: 'get', effect: 'read', run: () => new Promise((end) => setTimeout(end, 5)) },
     { name: 'pay', run: pay },
+    { name: 'rate', effect: 'read', run: () => ({ amount: NaN }) },
+    { name: 'book', run: () => ({ amount: NaN }) },
   ];
   const team = await inMemory(context, {
     tools: { pay: { approval: { amount: { exclusiveMinimum: 200 } } } },
@@ -79,13 +82,120 @@ describe.concurrent('a call that is not awaited', () => {
   });
 });
 
-test.concurrent.for([
-  ['a promise', Promise.resolve(1)],
-  ['a Map', new Map([[1, 2]])],
-  ['a Set', new Set([1])],
-])('a reply with %s is refused', async ([what, total], context) => {
-  const { reason } = await (await desk(context, () => ({ output: [{ total }] }))).run();
-  expect(reason).toContain(`reply has ${what} at "total".`);
+describe('a read that is still open at the reply', () => {
+  const ignore = () => undefined;
+  const PAID = { output: 'Paid' };
+
+  /** `get` takes `ms`, and fails if that is odd. */
+  async function played(handle) {
+    const paid = [];
+    let sleep;
+    const get = async ({ ms }) => {
+      await sleep(ms);
+      if (ms % 2 === 1) throw new Error('The shop is down.');
+    };
+    const tools = [
+      { name: 'get', effect: 'read', run: get },
+      { name: 'pay', run: () => paid.push(1) },
+    ];
+    const handler = async (_, { call, step }) => (await handle({ call, step, sleep }), PAID);
+    const definition = {
+      roles: { clerk: { handler, tools, attempts: 1, timeout: '1m' } },
+      tasks: [{ id: 'work', role: 'clerk' }],
+    };
+    const story = async (team) => {
+      ({ sleep } = team);
+      await team.startWorker('clerk');
+      return team.run();
+    };
+    const { status, reason } = await inVirtualTime(definition, story, { usesTasks: true });
+    return { status, reason, paid: paid.length };
+  }
+
+  const chained = (call, ms) => call('get', { ms }).then(() => call('pay'));
+  const awaiting = async (call, ms) => (await call('get', { ms }), await call('pay'));
+
+  test.for([
+    ['a slow read', ({ call }) => void chained(call, 20_000)],
+    ['a slow read, with a catch', ({ call }) => void chained(call, 20_000).catch(ignore)],
+    ['a step', ({ call, step, sleep }) => void step('id', () => sleep(50)).then(() => call('pay'))],
+  ])('leads to the write after %s', async ([, handle]) => {
+    expect(await played(handle)).toMatchObject({ status: 'succeeded', paid: 1 });
+  });
+
+  test.for([
+    ['fails in a chain', ({ call }) => void chained(call, 1)],
+    ['fails into a catch', ({ call }) => void chained(call, 1).catch(ignore).finally(ignore)],
+    ['fails in an async function', ({ call }) => void awaiting(call, 1)],
+    ['fails before the reply', ({ call, sleep }) => (void awaiting(call, 1), sleep(500))],
+    ['is slow in an async function', ({ call }) => void awaiting(call, 20_000)],
+    [
+      'is slow, and its error is passed over',
+      ({ call }) =>
+        void (async () => {
+          await call('get', { ms: 20_000 }).catch(ignore);
+          await call('pay').catch(ignore);
+        })(),
+    ],
+  ])('fails the attempt if it %s', async ([, handle]) => {
+    const reason = expect.stringMatching(/did not wait for its call of/);
+    expect(await played(handle)).toEqual({ status: 'failed', reason, paid: 0 });
+  });
+
+  test.for([101, 600_000])('may lose a race, and take %i ms', async (ms) => {
+    const outcome = await played(async ({ call, sleep }) => {
+      const wrapped = async () => (await call('get', { ms, twin: 1 })).value;
+      const mapped = call('get', { ms, twin: 2 }).then(({ value }) => value);
+      await Promise.race([call('get', { ms }), wrapped(), mapped, sleep(10)]);
+      await call('pay');
+    });
+    expect(outcome).toMatchObject({ status: 'succeeded', paid: 1 });
+  });
+
+  test('may fail some time before the handler catches that', async () => {
+    const outcome = await played(async ({ call, sleep }) => {
+      const early = awaiting(call, 1);
+      await sleep(500);
+      await early.catch(ignore);
+    });
+    expect(outcome).toMatchObject({ status: 'succeeded' });
+  });
+});
+
+describe.concurrent('a value that JSON would lose', () => {
+  test.for([
+    ['a promise', Promise.resolve(1)],
+    ['a Map', new Map([[1, 2]])],
+    ['a Set', new Set([1])],
+    ['NaN', NaN],
+    ['-Infinity', -Infinity],
+    ['an invalid Date', new Date('soon')],
+  ])('is refused in a reply: %s', async ([what, total], context) => {
+    const { reason } = await (await desk(context, () => ({ output: [{ total }] }))).run();
+    expect(reason).toContain(`because of ${what} at "output.0.total".`);
+  });
+
+  test.for([
+    ['The arguments of pay', ({ call }) => call('pay', { amount: NaN })],
+    ['Step "sum"', ({ step }) => step('sum', () => ({ amount: NaN }))],
+    ['The result of rate', ({ call }) => call('rate')],
+  ])('is refused in: %s', async ([what, use], context) => {
+    const team = await desk(context, async (_, given) => ({ output: await use(given) }));
+    expect((await team.run()).reason).toContain(
+      `${what} cannot be stored, because of NaN at "amount"`,
+    );
+    expect(team.paid).toEqual([]);
+  });
+
+  test('leaves the write that gave it done', async (context) => {
+    const team = await desk(context, async (_, { call }) => ({
+      output: (await call('book')).value,
+    }));
+    expect((await team.run()).tasks[0]).toMatchObject({
+      output: { valueNotStored: expect.stringContaining('NaN') },
+      writes: [{ state: 'done' }],
+    });
+  });
 });
 
 test.concurrent(

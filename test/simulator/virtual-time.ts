@@ -8,8 +8,12 @@ export class VirtualTime {
   /** The ends of the threads that run. A code block has one, in the real sandbox and in real time. */
   #threads = [];
 
-  constructor(startAt = 1_000_000) {
+  #pause;
+
+  /** Node reports an unhandled rejection only between tasks, which `usesTasks` makes of the timers. */
+  constructor(startAt = 1_000_000, usesTasks = false) {
     this.#now = startAt;
+    this.#pause = usesTasks ? setImmediate : process.nextTick;
   }
 
   now() {
@@ -39,7 +43,7 @@ export class VirtualTime {
   async #run(isDone, end) {
     for (;;) {
       // A tick that is queued from a promise runs once every promise that can go on has done so.
-      await new Promise((resolve) => queueMicrotask(() => process.nextTick(resolve)));
+      await new Promise((resolve) => queueMicrotask(() => this.#pause(resolve)));
       if (this.#threads.length > 0) {
         await this.#threads.shift();
         continue;

@@ -16,8 +16,8 @@ const LONGEST_STORY_MS = 3_600_000;
  * Plays `story(team)` to its end, and gives what that returns. A supervisor is running by then, and
  * the story starts the workers.
  */
-export async function inVirtualTime(definition, story, { startAt, ...settings } = {}) {
-  const time = new VirtualTime(startAt);
+export async function inVirtualTime(definition, story, { startAt, usesTasks, ...settings } = {}) {
+  const time = new VirtualTime(startAt, usesTasks);
   const server = new MemoryServer(time);
   const host = new Host('team', time);
   const models = { default: { model: 'scripted', baseUrl: 'http://127.0.0.1:1' } };

@@ -70,7 +70,8 @@ export class RemoteContext {
           answer({ step: id });
         });
       });
-      recorded.then((value = null) => answer({ value }), fail);
+      // As an `await` would, or a step that Python has given up would count as one that it forgot.
+      Promise.resolve(recorded).then((value = null) => answer({ value }), fail);
     });
   }
 

@@ -26,6 +26,8 @@ export interface Pass {
 export type Admit = (serve: Serve) => Pass;
 
 export interface Gateway {
+  /** What `open` gave, once it has. */
+  readonly admit?: Admit;
   open(): Promise<Admit>;
   close(): void;
 }
@@ -56,12 +58,13 @@ async function bodyOf(request: IncomingMessage): Promise<string | undefined> {
 
 /** It listens from the first handler on, and never keeps its process alive. */
 export class LoopbackGateway implements Gateway {
+  admit?: Admit;
   readonly #guests = new Map<string, Serve>();
   #server?: Server;
   #opened?: Promise<Admit>;
 
   open(): Promise<Admit> {
-    return (this.#opened ??= this.#listen());
+    return (this.#opened ??= this.#listen().then((admit) => (this.admit = admit)));
   }
 
   close(): void {

@@ -7,6 +7,10 @@ import { passExpired, type Admit, type GuestRequest, type Pass } from './gateway
 import type { ModelEndpoint } from './model-endpoint';
 import { Relay } from './relay';
 
+export function hasModel({ role, assignment }: Session): boolean {
+  return usesModel(role, assignment);
+}
+
 /** The code of a handler, and whatever agent it runs, as one delivery's endpoints serve it. */
 export class Guest {
   readonly relay: Relay;
@@ -22,10 +26,6 @@ export class Guest {
     private readonly admit: Admit,
   ) {
     this.relay = new Relay(session, means.calls);
-  }
-
-  get hasModel(): boolean {
-    return usesModel(this.session.role, this.session.assignment);
   }
 
   get model(): HandlerContext['model'] {
@@ -47,7 +47,7 @@ export class Guest {
 
   #modelName(): string {
     const { assignment, deployed, role } = this.session;
-    if (!this.hasModel) {
+    if (!hasModel(this.session)) {
       throw new AttemptFailure(
         `Role ${preview(assignment.workerRole)} has no model. Add "model: default" to it, or name another of the team's models.`,
         'hopeless',

@@ -1,40 +1,45 @@
 import { copyOf, isObject, required, type HandlerContext } from '@reeve/contracts';
 import { bytesOf } from '../attachments/given';
-import type { Called } from '../call';
 import { teamChanged } from '../errors';
-import { Guest } from '../guest/guest';
+import type { Admit } from '../guest/gateway';
+import { Guest, hasModel } from '../guest/guest';
 import type { Session } from '../session';
 import { OpenCalls } from './open-calls';
 import type { Means, Performer } from './performer';
 import { stepsOf } from './steps';
-import { requireWholeReply } from './whole-reply';
 
-function contextOf(
-  session: Session,
-  { calls }: Means,
-  guest: Guest,
-  open: OpenCalls,
-): HandlerContext {
-  // A copy, so that a handler cannot change the receipt that its checks will see.
-  const call = async (tool: string, args: unknown = {}): Promise<Called> => {
-    const { ref, value } = await guest.relay.call(tool, args, 'code');
-    return { ref, value: copyOf(value) };
+/** Each is made on first use, since many handlers need none. */
+interface Parts {
+  guest?: Guest;
+  open?: OpenCalls;
+  step?: HandlerContext['step'];
+  hasEnded?: true;
+}
+
+function contextOf(session: Session, means: Means, admit: Admit, parts: Parts): HandlerContext {
+  const { toolbox } = means.calls;
+  const guest = (): Guest => {
+    parts.guest ??= new Guest(session, means, admit);
+    if (parts.hasEnded) void parts.guest.leave();
+    return parts.guest;
   };
+  const open = (): OpenCalls => (parts.open ??= new OpenCalls(toolbox, session.bus.clock));
   const context = {
-    call: ((tool: string, args?: unknown) =>
-      open.add(tool, call(tool, args))) as HandlerContext['call'],
-    step: stepsOf(session),
-    tools: calls.toolbox.granted.map(({ name, description, input }) => ({
-      name,
-      description,
-      input,
-    })),
-    readAttachment: (attachment) => bytesOf(session, attachment),
+    call: ((tool: string, args: unknown = {}) =>
+      open().add(tool, async () => {
+        const { ref, value } = await guest().relay.call(tool, args, 'code');
+        // A copy, so that a handler cannot change the receipt that its checks will see.
+        return { ref, value: copyOf(value) };
+      })) as HandlerContext['call'],
+    step: (name, make) => open().add('step()', () => (parts.step ??= stepsOf(session))(name, make)),
+    tools: toolbox.granted.map(({ name, description, input }) => ({ name, description, input })),
+    readAttachment: (attachment) =>
+      open().add('readAttachment()', () => bytesOf(session, attachment)),
     get mcp() {
-      return guest.mcp;
+      return guest().mcp;
     },
     get model() {
-      return guest.model;
+      return guest().model;
     },
     get workspace() {
       return session.files.handOut();
@@ -44,7 +49,9 @@ function contextOf(
     },
   } satisfies HandlerContext;
   // A handler that has no model may still spread its context.
-  return guest.hasModel ? context : Object.defineProperty(context, 'model', { enumerable: false });
+  return hasModel(session)
+    ? context
+    : Object.defineProperty(context, 'model', { enumerable: false });
 }
 
 export const runHandler: Performer = async (session, means) => {
@@ -54,19 +61,20 @@ export const runHandler: Performer = async (session, means) => {
   if (!handler) throw teamChanged(`handler ${name}`);
 
   if (assignment.workspace) await session.workspace();
-  const guest = new Guest(session, means, await means.gateway.open());
-  const open = new OpenCalls(means.calls.toolbox, session.bus.clock);
+  const admit = means.gateway.admit ?? (await means.gateway.open());
+  const parts: Parts = {};
   try {
     const reply = await life.watchForCrash(() =>
-      handler(assignment, contextOf(session, means, guest, open)),
+      handler(assignment, contextOf(session, means, admit, parts)),
     );
-    requireWholeReply(reply);
-    if (isObject(reply) && (reply.status ?? 'succeeded') === 'succeeded') await open.finish();
+    const hasSucceeded = isObject(reply) && (reply.status ?? 'succeeded') === 'succeeded';
+    if (parts.open && hasSucceeded) await parts.open.finish();
     return reply;
   } catch (error) {
     // A framework wraps what the endpoint answered, and loses whether a retry can help.
-    throw guest.failure ?? error;
+    throw parts.guest?.failure ?? error;
   } finally {
-    await guest.leave();
+    parts.hasEnded = true;
+    if (parts.guest) await parts.guest.leave();
   }
 };

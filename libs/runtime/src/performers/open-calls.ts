@@ -1,93 +1,119 @@
 // A handler's reply waits for its calls, so that a forgotten `await` loses no write and hides no error.
 import { messageOf, type Clock, type Stop } from '@reeve/contracts';
-import type { Called } from '../call';
 import type { Toolbox } from '../toolbox';
+import { watchForUncaught } from './uncaught';
+import { WatchedPromise, type Uses } from './watched-promise';
 
 /** A read may lead to a write, as in `forEach(async …)`. Or it has lost a race, and never ends. */
 const LAST_READ_MS = 5000;
 
-class WatchedPromise<T> extends Promise<T> {
-  isAwaited = false;
-
-  static override get [Symbol.species](): PromiseConstructor {
-    return Promise;
-  }
-
-  override then<A = T, B = never>(
-    onValue?: ((value: T) => A | PromiseLike<A>) | null,
-    onError?: ((error: unknown) => B | PromiseLike<B>) | null,
-  ): Promise<A | B> {
-    this.isAwaited = true;
-    return super.then(onValue, onError);
-  }
-
-  /** Takes no part in `isAwaited`. */
-  watch(onEnd: () => void, onError: (error: unknown) => void): Promise<void> {
-    return super.then(undefined, onError).then(onEnd);
-  }
+interface OpenCall {
+  /** A tool, or another member of the context. */
+  name: string;
+  isWrite: boolean;
+  uses: Uses;
+  fail(error: Error): void;
 }
 
 interface Failure {
-  tool: string;
+  call: OpenCall;
   error: unknown;
-  call: WatchedPromise<Called>;
   /** It came after the reply. */
   isLate: boolean;
+  isUncaught(): boolean;
+}
+
+function notAwaited(name: string, error: unknown): Error {
+  return new Error(
+    `The handler did not wait for its call of ${name}. Put "await" before it. The call failed: ${messageOf(error)}`,
+  );
 }
 
 export class OpenCalls {
-  /** By its end, the tool of each call under way. */
-  readonly #open = new Map<Promise<void>, string>();
+  readonly #open = new Set<OpenCall>();
   readonly #failures: Failure[] = [];
   #hasReplied = false;
+  /** Once the last reads have been given up. */
+  #tooLate?: string;
+  #onEnd?: () => void;
 
   constructor(
     private readonly toolbox: Toolbox,
     private readonly clock: Clock,
   ) {}
 
-  add(tool: string, called: Promise<Called>): Promise<Called> {
-    const call = new WatchedPromise<Called>((resolve) => resolve(called));
-    const ended: Promise<void> = call.watch(
-      () => this.#open.delete(ended),
-      (error) => this.#failures.push({ tool, error, call, isLate: this.#hasReplied }),
+  add<T>(name: string, make: () => Promise<T>): Promise<T> {
+    let fail!: OpenCall['fail'];
+    const promise = new WatchedPromise<T>((resolve, reject) => {
+      fail = reject;
+      if (this.#tooLate) reject(new Error(this.#tooLate));
+      else make().then(resolve, reject);
+    });
+    const isWrite = (this.toolbox.find(name)?.effect ?? 'read') !== 'read';
+    const call = { name, isWrite, uses: promise.uses, fail };
+    this.#open.add(call);
+    promise.watch(
+      () => {
+        this.#open.delete(call);
+        this.#onEnd?.();
+      },
+      (error) => {
+        const isUncaught = watchForUncaught(error);
+        this.#failures.push({ call, error, isLate: this.#hasReplied, isUncaught });
+      },
     );
-    this.#open.set(ended, tool);
-    return call;
+    return promise;
   }
 
   /** For a handler that has replied. Throws if a call failed of which the reply cannot know. */
   async finish(): Promise<void> {
     this.#hasReplied = true;
-    while (await this.#waitForOpen());
+    if (this.#open.size === 0 && this.#failures.length === 0) return;
+    do {
+      await this.#nextEnd();
+      // The handler's code may now make another call, or leave an error uncaught.
+      await new Promise<void>((resolve) => this.clock.after(0, resolve));
+    } while (this.#open.size > 0 && !this.#tooLate);
 
     // After one error, `Promise.all` leaves the other calls behind, and its handler expects that.
-    const hasCaught = this.#failures.some(({ call, isLate }) => call.isAwaited && !isLate);
+    const hasCaught = this.#failures.some(({ call, isLate }) => call.uses.isHeard && !isLate);
     const missed = this.#failures.find(
-      ({ tool, call }) => !call.isAwaited || (!hasCaught && !this.#isRead(tool)),
+      ({ call, isLate, isUncaught }) =>
+        !call.uses.isHeard ||
+        isUncaught() ||
+        (isLate && (call.isWrite ? !hasCaught || this.#tooLate : this.#mayLeadToWrite(call))),
     );
-    if (!missed) return;
-    throw new Error(
-      `The handler did not wait for its call of ${missed.tool}. Put "await" before it. The call failed: ${messageOf(missed.error)}`,
-    );
+    if (missed) throw notAwaited(missed.call.name, missed.error);
   }
 
-  /** Says whether a call has ended, after which the handler's code may have made another. */
-  async #waitForOpen(): Promise<boolean> {
-    if (this.#open.size === 0) return false;
-    const hasWrite = [...this.#open.values()].some((tool) => !this.#isRead(tool));
-    const ends = [...this.#open].filter(([, tool]) => !hasWrite || !this.#isRead(tool));
+  async #nextEnd(): Promise<void> {
+    if (this.#open.size === 0) return;
+    const isNeeded = [...this.#open].some((call) => call.isWrite || this.#mayLeadToWrite(call));
     let stopTimer: Stop | undefined;
-    const hasEnded = await new Promise<boolean>((resolve) => {
-      if (!hasWrite) stopTimer = this.clock.after(LAST_READ_MS, () => resolve(false));
-      void Promise.all(ends.map(([ended]) => ended)).then(() => resolve(true));
+    await new Promise<void>((resolve) => {
+      this.#onEnd = resolve;
+      if (isNeeded) return;
+      stopTimer = this.clock.after(LAST_READ_MS, () => resolve(this.#giveUp()));
     });
     stopTimer?.();
-    await new Promise<void>((resolve) => this.clock.after(0, resolve));
-    return hasEnded || [...this.#open.values()].some((tool) => !this.#isRead(tool));
   }
 
-  #isRead(tool: string): boolean {
-    return this.toolbox.find(tool)?.effect === 'read';
+  /** A race that is over ignores the error. Code that still waits for the read does not. */
+  #giveUp(): void {
+    // One may have begun meanwhile, after something that is no call.
+    if ([...this.#open].some(({ isWrite }) => isWrite)) return;
+    this.#tooLate = `A read was still open ${LAST_READ_MS / 1000} s after the handler's reply.`;
+    for (const call of this.#mayWrite ? this.#open : []) {
+      if (call.uses.isHeard) call.fail(new Error(this.#tooLate));
+    }
+  }
+
+  /** As in `void call('get').then(() => call('pay'))`. */
+  #mayLeadToWrite({ uses }: OpenCall): boolean {
+    return uses.hasSequel === true && !uses.isAwaited && this.#mayWrite;
+  }
+
+  get #mayWrite(): boolean {
+    return this.toolbox.granted.some(({ effect }) => effect !== 'read');
   }
 }
