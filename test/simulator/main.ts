@@ -1,4 +1,4 @@
-// npm run simulate -- [--seeds COUNT] [--from SEED] [--only PATTERN]
+// The program that `bundle.ts` builds. `run.ts` has its options.
 import { parseArgs } from 'node:util';
 import { simulateSeeds, wayOf } from './simulate';
 

@@ -15,6 +15,11 @@ export class Random {
     return ((bits ^ (bits >>> 16)) >>> 0) / 2 ** 32;
   }
 
+  /** A source of its own, whose choices do not depend on how many this one makes later. */
+  fork() {
+    return new Random(this.between(0, 2 ** 31));
+  }
+
   chance(probability) {
     return this.next() < probability;
   }

@@ -7,6 +7,7 @@ import { Worker } from '@reeve/runtime';
 import { Supervisor } from '../../services/supervisor/src/supervisor';
 import { Bank } from './bank';
 import { BRANCH, checkChildren, goalOfHeadOffice, HEAD_OFFICE, serveBranch } from './branch';
+import { decodeOnce } from './decode-once';
 import { DESK } from './desk';
 import { Host, NO_GATEWAY } from './host';
 import { checkLimits, checkOutside, checkPerson } from './invariants';
@@ -44,16 +45,6 @@ export function wayOf(seed) {
   return CYCLE[seed % CYCLE.length];
 }
 
-/** Services look at the team every ten seconds. Parsing it each time would take a fifth of a history. */
-function decodeOnce(log) {
-  const decode = log.decode.bind(log);
-  const entries = new WeakMap();
-  log.decode = async (packet) => {
-    if (!entries.has(packet)) entries.set(packet, await decode(packet));
-    return entries.get(packet);
-  };
-}
-
 class World {
   time = new VirtualTime();
   server = new MemoryServer(this.time);
@@ -72,8 +63,10 @@ class World {
     this.cast =
       { tasks: DESK, process: WORKS, schedules: NIGHT_SHIFT, children: HEAD_OFFICE }[this.way] ??
       OFFICE;
-    this.weather = new Weather(this.random, this.server);
-    const newBank = () => new Bank(this.random, this.time, this.weather);
+    // A change to Reeve's messages then changes a seed's faults, but not its goals, people or bank.
+    this.chaos = this.random.fork();
+    this.weather = new Weather(this.chaos, this.server);
+    const newBank = () => new Bank(this.random.fork(), this.time, this.weather);
     this.outside = new Outside(newBank(), newBank());
     // With room for one run, a second goal goes by the backlog.
     this.intakeBytes = this.random.pick([undefined, 1]);
@@ -83,16 +76,14 @@ class World {
 
   /** The same world, as another team on its bus lives in it. */
   beside(cast) {
-    const { time, server, logger, random, weather, outside, maxBodyBytes } = this;
-    const shared = { time, server, logger, random, weather, outside, maxBodyBytes };
+    const { time, server, logger, random, chaos, weather, outside, maxBodyBytes } = this;
+    const shared = { time, server, logger, random, chaos, weather, outside, maxBodyBytes };
     return Object.assign(new World(0), shared, { cast });
   }
 
   busOn(host, weather = this.weather) {
     const wire = new MemoryWire(this.server, host, weather, this.maxBodyBytes);
-    const bus = new Bus(wire, this.cast.team.name, host);
-    decodeOnce(bus.versions);
-    return bus;
+    return new Bus(wire, this.cast.team.name, host);
   }
 
   /** Keeps a service running, as an orchestrator would. */
@@ -103,7 +94,7 @@ class World {
     const crash = () => {
       if (host.isDead) return;
       host.kill();
-      this.time.after(this.random.between(50, 5000), () => this.keep(name, create));
+      this.time.after(this.chaos.between(50, 5000), () => this.keep(name, create));
     };
     const drain = async () => {
       await started;
@@ -128,7 +119,7 @@ class World {
   worker = (role) => (host, bus) => {
     const { outside, weather, logger } = this;
     const { team, version, workerVersion = version, models, handlersOf, think } = this.cast;
-    const handlers = new Map(Object.entries(handlersOf(outside, host, this.random)));
+    const handlers = new Map(Object.entries(handlersOf(outside, host, this.chaos)));
     const tools = toolsOf(host, outside, weather);
     const loaded = {
       file: '',
@@ -235,7 +226,7 @@ async function play(world) {
 
   const { goalsOf, Person: Caller = Person } = world.cast;
   const people = goalsOf(random, world.way).map(
-    (goal) => new Caller(goal, world.busOn(desk), desk, random, outside),
+    (goal) => new Caller(goal, world.busOn(desk), desk, random.fork(), outside),
   );
   await world.settle(
     Promise.all(people.map((person) => person.live())),
@@ -268,6 +259,7 @@ async function play(world) {
 export async function simulateSeeds(seeds, onFailure?) {
   // A worker loads the sandbox on first use, and the clock would not wait for that.
   await import('../../libs/runtime/src/sandbox/block');
+  decodeOnce();
   const totals = {};
   const add = (name, amount = 1) => (totals[name] = (totals[name] ?? 0) + amount);
   for (const seed of seeds) {

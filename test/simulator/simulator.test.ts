@@ -1,10 +1,13 @@
 import { execFile } from 'node:child_process';
-import { mkdtempSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
-import { build } from 'esbuild';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { expect, test } from 'vitest';
+import { bundleSimulator } from './bundle';
 import { PLANTED_FAULTS } from './planted-faults';
+
+/** The seed that last caught each fault. The search starts there, so a stale one only costs time. */
+const SEEDS_FILE = 'test/simulator/catching-seeds.json';
+const catchingSeeds = JSON.parse(readFileSync(SEEDS_FILE, 'utf8'));
 
 function planting({ file, right, wrong }) {
   const source = readFileSync(file, 'utf8');
@@ -19,35 +22,24 @@ function planting({ file, right, wrong }) {
   };
 }
 
-async function simulate({ onTestFinished }, options, plugins = []) {
-  const folder = mkdtempSync(join(tmpdir(), 'reeve-simulator-'));
-  onTestFinished(() => rmSync(folder, { recursive: true }));
-  const outfile = join(folder, 'simulator.mjs');
-  await build({
-    entryPoints: ['test/simulator/main.ts'],
-    outfile,
-    bundle: true,
-    platform: 'node',
-    format: 'esm',
-    banner: { js: 'const require = process.getBuiltinModule;' },
-    plugins,
-  });
-  // The sandbox starts its thread from a file beside the bundle.
-  symlinkSync(
-    resolve('libs/runtime/src/sandbox/sandbox-thread.js'),
-    join(folder, 'sandbox-thread.js'),
-  );
-
-  return new Promise((done) => {
-    const args = [outfile, ...options];
-    execFile(process.execPath, args, { maxBuffer: Infinity }, (error, stdout, stderr) =>
-      done({ passed: !error, stdout, failure: /^Error: (Seed .*)/m.exec(stderr)?.[1] }),
-    );
-  });
+async function simulator({ onTestFinished }, plugins = []) {
+  const { file, remove } = await bundleSimulator(plugins);
+  onTestFinished(remove);
+  return (...options) =>
+    new Promise((done) => {
+      execFile(
+        process.execPath,
+        [file, ...options],
+        { maxBuffer: Infinity },
+        (error, stdout, stderr) =>
+          done({ passed: !error, stdout, failure: /^Error: (Seed .*)/m.exec(stderr)?.[1] }),
+      );
+    });
 }
 
 test('300 histories keep every promise', { timeout: 600_000 }, async (context) => {
-  const { passed, stdout, failure } = await simulate(context, ['--seeds', '300']);
+  const simulate = await simulator(context);
+  const { passed, stdout, failure } = await simulate('--seeds', '300');
   expect(failure).toBeUndefined();
   expect(passed).toBe(true);
   const faults = ['crash', 'freeze', 'drain', 'lost: hint', 'lost: acknowledgement'];
@@ -79,13 +71,21 @@ test('300 histories keep every promise', { timeout: 600_000 }, async (context) =
 test.for(PLANTED_FAULTS)('it catches $fault', { timeout: 600_000 }, async (planted, context) => {
   // The search ends at the first failure. A way may be that of only one seed in sixty.
   const options = planted.only ? ['--seeds', '20000', '--only', planted.only] : ['--seeds', '2000'];
+  const simulate = await simulator(context, [planting(planted)]);
   const failures = [];
+  let seed = (catchingSeeds[planted.fault] ?? 0) - 1;
   // A fault may break other promises too, and any change to Reeve can make a seed meet those first.
-  for (let from = 0; failures.length < 5;) {
-    const { failure } = await simulate(context, [...options, '--from', from], [planting(planted)]);
+  while (failures.length < 5) {
+    const { failure } = await simulate(...options, '--from', seed + 1);
     failures.push(failure);
-    if (!failure || planted.caught.test(failure)) break;
-    from = Number(/\d+/.exec(failure)[0]) + 1;
+    if (!failure) break;
+    seed = Number(/\d+/.exec(failure)[0]);
+    if (planted.caught.test(failure)) break;
   }
   expect(failures).toContainEqual(expect.stringMatching(planted.caught));
+
+  if (process.env.SAVE_SEEDS) {
+    catchingSeeds[planted.fault] = seed;
+    writeFileSync(SEEDS_FILE, `${JSON.stringify(catchingSeeds, null, 2)}\n`);
+  }
 });

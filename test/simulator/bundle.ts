@@ -1,0 +1,26 @@
+import { mkdtempSync, rmSync, symlinkSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { basename, join, resolve } from 'node:path';
+import { build, type Plugin } from 'esbuild';
+
+/** The simulator as one file, which runs faster than loose modules and can hold a planted fault. */
+export async function bundleSimulator(plugins: Plugin[] = []) {
+  const folder = mkdtempSync(join(tmpdir(), 'reeve-simulator-'));
+  const file = join(folder, 'simulator.mjs');
+  await build({
+    entryPoints: ['test/simulator/main.ts'],
+    outfile: file,
+    bundle: true,
+    platform: 'node',
+    format: 'esm',
+    banner: { js: 'const require = process.getBuiltinModule;' },
+    // No history calls a real server, and these are half of the code.
+    external: ['undici', 'openai', '@anthropic-ai/sdk'],
+    plugins,
+  });
+  // The sandbox starts its thread from a file beside the bundle.
+  for (const path of ['libs/runtime/src/sandbox/sandbox-thread.js', 'node_modules']) {
+    symlinkSync(resolve(path), join(folder, basename(path)));
+  }
+  return { file, remove: () => rmSync(folder, { recursive: true }) };
+}
