@@ -13,6 +13,8 @@ import {
   stringifyJson,
   UsageError,
 } from '@reeve/contracts';
+import { agent } from './agent';
+import { beside } from './beside';
 import { compare } from './compare';
 import { history } from './history';
 import { inFlight } from './in-flight';
@@ -39,6 +41,8 @@ import { workspace } from './workspace';
 
 const BENCHMARKS: Record<string, Benchmark> = {
   compare,
+  agent,
+  beside,
   size,
   'long-loop': longLoop,
   takeover,
@@ -136,7 +140,11 @@ program
     'tasks in the largest goal, runs in history, waiting, in-flight, short-of-cpu and overload, receipts in rules, or calls in python',
     count,
   )
-  .option('--systems <a,b>', 'what compare measures (default: all)', distinctNames)
+  .option(
+    '--systems <a,b>',
+    'what compare or agent measures (default: all with fsync)',
+    distinctNames,
+  )
   .option('--json <file>', 'save every trial there', userPath)
   .action(runBenchmarks);
 

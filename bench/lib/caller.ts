@@ -28,7 +28,7 @@ interface Waiter {
 }
 
 export async function connectCaller(url: string, team: string): Promise<Caller> {
-  const connection = await connect({ servers: url });
+  const connection = await connect({ servers: url.split(',') });
   const jetstream = connection.jetstream({ timeout: SILENCE_LIMIT_MINUTES * 60_000 });
   const waiters = new Map<string, Waiter>();
   let summaries: Subscription | undefined;

@@ -41,6 +41,13 @@ export async function closedLoop<Result>(
   return samples;
 }
 
+export async function msOneAtATime(
+  isOver: () => boolean,
+  runGoal: () => Promise<unknown>,
+): Promise<number[]> {
+  return (await closedLoop(1, isOver, runGoal)).map(({ ms }) => ms);
+}
+
 /**
  * Warms up for `seconds`, and then measures for as long. The measurement starts and ends with no goal
  * in flight, so that it holds the whole cost of the goals that it counts, and of no others.

@@ -1,12 +1,19 @@
 // Reeve as built: a nats-server, a supervisor and a worker, each in a process of its own.
 import { obtainNatsServer } from '@reeve/stack';
 import { deploy } from '../../test/support/deployment';
-import { type NatsServer, startNatsProcess } from '../../test/support/nats';
+import {
+  type NatsCluster,
+  type NatsServer,
+  startCluster,
+  startNatsProcess,
+} from '../../test/support/nats';
 import { type Caller, connectCaller, outputOf } from './caller';
+import type { Processes } from './processes';
 import type { System } from './system';
 
 /** Servers before 2.10 have no `sync_interval`. The tests already keep one of this version or later. */
 const OLDEST_SERVER = '2.11';
+const FSYNC = 'jetstream { sync_interval: always }';
 
 export interface ReeveOptions {
   team: object;
@@ -15,6 +22,8 @@ export interface ReeveOptions {
   model?: { url: string };
   env?: Record<string, string>;
   fsync?: boolean;
+  /** Three servers, on which Reeve keeps three replicas of each stream. */
+  replicated?: boolean;
   /** A bus that outlives these services, in place of an empty one. */
   bus?: NatsServer;
 }
@@ -30,15 +39,26 @@ export function natsServerProgram(): Promise<string> {
 }
 
 export function startBus(fsync = false): Promise<NatsServer> {
-  return startNatsProcess(fsync ? 'jetstream { sync_interval: always }' : '', OLDEST_SERVER);
+  return startNatsProcess(fsync ? FSYNC : '', OLDEST_SERVER);
+}
+
+function processesOf(nats: NatsServer | NatsCluster): Processes {
+  if (!('nodes' in nats)) return { 'nats-server': nats.pid };
+  return Object.fromEntries(nats.nodes.map(({ pid }, index) => [`nats-server ${index + 1}`, pid]));
 }
 
 export function itemsUpTo(count: number): number[] {
   return Array.from({ length: count }, (_, index) => index);
 }
 
-export async function startReeve({ bus, fsync, ...options }: ReeveOptions): Promise<Reeve> {
-  const nats = bus ?? (await startBus(fsync));
+export async function startReeve({
+  bus,
+  fsync,
+  replicated,
+  ...options
+}: ReeveOptions): Promise<Reeve> {
+  const nats =
+    bus ?? (await (replicated ? startCluster({ config: fsync ? FSYNC : '' }) : startBus(fsync)));
   const deployment = await deploy({ ...options, nats, start: false });
   // The services write their logs as usual. Reading them would be charged to the caller.
   const [supervisor, worker] = await deployment.startAll({ stdout: 'ignore' });
@@ -47,7 +67,7 @@ export async function startReeve({ bus, fsync, ...options }: ReeveOptions): Prom
   return {
     caller,
     deployment,
-    processes: { supervisor: supervisor.pid, worker: worker.pid, 'nats-server': nats.pid },
+    processes: { supervisor: supervisor.pid, worker: worker.pid, ...processesOf(nats) },
     async fanOut(width) {
       return outputOf(await caller.run({ input: { items: itemsUpTo(width) } }));
     },

@@ -12,12 +12,18 @@ export interface Script<Message> {
   ended: Promise<unknown>;
 }
 
-/** Starts a TypeScript file in a new process, where `scriptInput()` gives `input`. */
-export async function startScript<Message>(file: URL, input: unknown): Promise<Script<Message>> {
+/** Starts a TypeScript file in a new process, where `scriptInput()` gives `input`. `wrapper` goes before the command. */
+export async function startScript<Message>(
+  file: URL,
+  input: unknown,
+  wrapper: string[] = [],
+): Promise<Script<Message>> {
   const path = fileURLToPath(file);
+  // DBOS makes pg warn at every start.
+  const [execPath, ...execArgv] = [...wrapper, process.execPath, '--no-deprecation'];
   const child = fork(RUNNER, [path, JSON.stringify(input)], {
-    // DBOS makes pg warn at every start.
-    execArgv: ['--no-deprecation'],
+    execPath,
+    execArgv,
     stdio: ['ignore', 'ignore', 'inherit', 'ipc'],
     timeout: LONGEST_MS,
   });

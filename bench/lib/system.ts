@@ -5,14 +5,22 @@ import type { Processes } from './processes';
 export const DIAMOND_WIDTH = 3;
 export const GOALS_IN_FLIGHT = 64;
 
-/** A started orchestrator, as the workloads see it. */
-export interface System {
+/** A started orchestrator. */
+export interface Running {
   /** All but the caller's. */
   processes: Processes;
   versions?: string[];
+  stop: () => Promise<void>;
+}
+
+export interface System extends Running {
   /** Runs `width` parts and their join, and gives the join's output. */
   fanOut: (width: number) => Promise<{ joined: number }>;
-  stop: () => Promise<void>;
+}
+
+export interface Agent extends Running {
+  /** Has a model settle a ticket, and gives its answer. */
+  settle: (ticket: string) => Promise<string>;
 }
 
 export async function checkedFanOut(system: System, width: number): Promise<void> {

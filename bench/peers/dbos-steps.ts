@@ -1,9 +1,8 @@
 // One workflow in the caller's process, with a stored step for each part and for the join.
 import { DBOS } from '@dbos-inc/dbos-sdk';
-import { startPostgres } from '../../test/support/postgres';
 import type { System } from '../lib/system';
 import { doPart, joinParts } from '../team/tasks.mjs';
-import { launch } from './dbos';
+import { startInCaller } from './dbos';
 
 async function runSteps(width: number): Promise<{ joined: number }> {
   const runPart = (_: unknown, index: number) =>
@@ -15,15 +14,5 @@ async function runSteps(width: number): Promise<{ joined: number }> {
 const goalWorkflow = DBOS.registerWorkflow(runSteps, { name: 'goal' });
 
 export async function start(fsync: boolean): Promise<System> {
-  const postgres = await startPostgres(fsync);
-  await launch(postgres.url, 'caller');
-  return {
-    processes: { postgres: postgres.pid },
-    versions: [postgres.version],
-    fanOut: (width) => goalWorkflow(width),
-    async stop() {
-      await DBOS.shutdown();
-      await postgres.stop();
-    },
-  };
+  return { ...(await startInCaller(fsync)), fanOut: (width) => goalWorkflow(width) };
 }

@@ -1,6 +1,7 @@
 // What the processes of DBOS share.
 import { DBOS } from '@dbos-inc/dbos-sdk';
-import { POOL_SIZE } from '../../test/support/postgres';
+import { POOL_SIZE, startPostgres } from '../../test/support/postgres';
+import type { Running } from '../lib/system';
 import { doPart, joinParts } from '../team/tasks.mjs';
 
 export const QUEUE = 'parts';
@@ -21,4 +22,18 @@ export async function launch(url: string, executorID: 'caller' | 'worker'): Prom
     enableOTLP: false,
   });
   await DBOS.launch();
+}
+
+/** For workflows that run wholly in the caller's process. */
+export async function startInCaller(fsync: boolean): Promise<Running> {
+  const postgres = await startPostgres(fsync);
+  await launch(postgres.url, 'caller');
+  return {
+    processes: { postgres: postgres.pid },
+    versions: [postgres.version],
+    async stop() {
+      await DBOS.shutdown();
+      await postgres.stop();
+    },
+  };
 }

@@ -1,5 +1,4 @@
-// One graph in the caller's process. It stores a checkpoint before each step goes on.
-import { randomUUID } from 'node:crypto';
+// One graph in the caller's process.
 import { setMaxListeners } from 'node:events';
 import {
   Annotation,
@@ -10,16 +9,9 @@ import {
   START,
   StateGraph,
 } from '@langchain/langgraph';
-import { PostgresSaver } from '@langchain/langgraph-checkpoint-postgres';
-import { Pool } from 'pg';
-import { POOL_SIZE, startPostgres } from '../../test/support/postgres';
 import type { System } from '../lib/system';
 import { doPart, joinParts } from '../team/tasks.mjs';
-
-// A developer's own LangSmith settings would slow it down, and send every goal away.
-for (const name of Object.keys(process.env)) {
-  if (/^LANG(SMITH|CHAIN)_/.test(name)) delete process.env[name];
-}
+import { inNewThread, startSaver } from './langgraph-saver';
 
 // The parts of a wide goal all listen to one abort signal.
 setMaxListeners(0);
@@ -44,25 +36,14 @@ function fanOutOn(checkpointer: BaseCheckpointSaver): System['fanOut'] {
     .compile({ checkpointer });
 
   return async (width) => {
-    const configurable = { thread_id: randomUUID() };
-    const { output } = await graph.invoke({ width }, { configurable, durability: 'sync' });
+    const { output } = await graph.invoke({ width }, inNewThread());
     return output;
   };
 }
 
 export async function startOnPostgres(fsync: boolean): Promise<System> {
-  const postgres = await startPostgres(fsync);
-  const saver = new PostgresSaver(new Pool({ connectionString: postgres.url, max: POOL_SIZE }));
-  await saver.setup();
-  return {
-    processes: { postgres: postgres.pid },
-    versions: [postgres.version],
-    fanOut: fanOutOn(saver),
-    async stop() {
-      await saver.end();
-      await postgres.stop();
-    },
-  };
+  const { saver, ...running } = await startSaver(fsync);
+  return { ...running, fanOut: fanOutOn(saver) };
 }
 
 /** Not durable: it shows what the graph alone costs. */

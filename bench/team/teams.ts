@@ -1,5 +1,6 @@
 // Reeve's teams. Only the bounds on parallel work and on a run's size differ from the defaults.
 import { fileURLToPath } from 'node:url';
+import { PROMPT } from './desk.mjs';
 
 const modules = [fileURLToPath(new URL('module.mjs', import.meta.url))];
 const budget = { assignments: 200_000 };
@@ -59,4 +60,18 @@ export const CHAIN_TEAM = {
 export const MODEL_TEAM = {
   roles: { worker: { prompt: 'Report the number of the ticket.', concurrency: 1000 } },
   tasks: [{ id: 'read', role: 'worker' }],
+};
+
+/** A model settles a ticket. The values of its write are traced, as they are by default. */
+export const DESK_TEAM = {
+  modules: [fileURLToPath(new URL('desk.mjs', import.meta.url))],
+  tools: { refunds_issue: { checks: ['refundIsDue'] } },
+  roles: {
+    clerk: {
+      prompt: PROMPT,
+      tools: ['tickets_get', 'orders_get', 'customers_get', 'refunds_list', 'refunds_issue'],
+      concurrency: 256,
+    },
+  },
+  tasks: [{ id: 'settle', role: 'clerk', objective: 'Settle ticket {{input.ticket}}.' }],
 };

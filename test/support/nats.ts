@@ -56,6 +56,8 @@ interface ClusterOptions {
   routesOf?: (node: number) => string[];
   /** More keys of each node's `cluster` block. */
   settings?: string;
+  /** More lines of each node's configuration. */
+  config?: string;
 }
 
 /** Three nodes that can hold replicated streams. */
@@ -63,6 +65,7 @@ export async function startCluster({
   ports,
   routesOf,
   settings = '',
+  config = '',
 }: ClusterOptions = {}): Promise<NatsCluster> {
   const program = await obtain('2.11');
   const routePorts = ports ?? (await freePorts(3));
@@ -74,7 +77,7 @@ export async function startCluster({
     for (const [index, port] of routePorts.entries()) {
       const routes = JSON.stringify(routesOf?.(index) ?? direct);
       const cluster = `cluster { name: test, listen: "127.0.0.1:${port}", routes: ${routes}\n${settings} }`;
-      nodes.push(await startServer(program, `server_name: node${index}\n${cluster}`));
+      nodes.push(await startServer(program, `server_name: node${index}\n${cluster}\n${config}`));
     }
     await Promise.all(nodes.map((node) => untilLeaderAnswers(node.url)));
   } catch (error) {
