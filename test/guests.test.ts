@@ -19,6 +19,9 @@ const turns =
     replies[Math.min(turn, replies.length - 1)];
 const lastSaid = ({ body }) => body.messages.at(-1).content;
 
+const DAY_MS = 86_400_000;
+const dayOf = (days) => new Date(Date.now() + days * DAY_MS).toISOString().slice(0, 10);
+
 function signal() {
   let give;
   return [new Promise((resolve) => (give = resolve)), give];
@@ -292,11 +295,11 @@ describe('an agent', () => {
   });
 
   test('is replayed although a later result holds the date of its prompt', async (context) => {
-    const days = ['2031-09-30', '2031-10-01', '2031-10-01'];
+    const days = [dayOf(-1), dayOf(0), dayOf(0)];
     const dated = (...given) => agent({ prompt: `Today is ${days.shift()}.` })(...given);
     const script = turns(pay(5), get(), pay(48.5), saying('Paid.'));
     const team = await desk(context, dated, script, GUARDED);
-    team.order = { total: 48.5, seenOn: '2031-10-01' };
+    team.order = { total: 48.5, seenOn: days[1] };
 
     const second = await team.answer(await team.run(), 'approve');
     expect(await team.answer(second, 'approve')).toMatchObject({ status: 'succeeded' });
@@ -459,6 +462,31 @@ describe('a handler that asks its model', () => {
     expect((await team.run()).output).toBe('2031-03-05');
   });
 
+  const [one, other] = [randomUUID(), randomUUID()];
+  test.for([
+    ['that its reply names', [one, other], { reply: (id) => `Close ${id.toUpperCase()}.` }],
+    ['that its reply names by a placeholder', [one, other].map((id) => `{"iban":"${id}"}`), { reply: String }],
+    ['that a call has used', [one, other], { isLookedUp: true }],
+    ['that stood in two places', [`${one} is ${one}`, `${other} is ${randomUUID()}`], {}],
+    ['that is a name with a number', ['iPhone15', 'iPhone16'], {}],
+    ['that has ten digits', ['1200000001', '1200000002'], {}],
+    ['that is a date long past', ['2001-03-04', '2001-03-05'], {}],
+  ])('gets no reply about another id from elsewhere, %s', async ([, ids, { reply, isLookedUp }], context) => {
+    let deliveries = 0;
+    async function handler(_assignment, given) {
+      const id = ids[deliveries++];
+      const output = await ask(given, id);
+      if (isLookedUp) await given.call('orders.get', { id });
+      if (deliveries === 1) throw new ProcessDied('It was killed.');
+      return { output };
+    }
+    const script = (request) => saying(reply?.(lastSaid(request)) ?? 'Yes.');
+    const team = await desk(context, handler, script, { redact: ['iban'] });
+
+    expect(await team.run()).toMatchObject({ status: 'succeeded' });
+    expect(team.model.requests).toHaveLength(2);
+  });
+
   test.for(['failed', 'took too long'])(
     'pays for one reply to a request that %s and was sent again',
     async (mishap, context) => {
@@ -494,17 +522,27 @@ describe('a handler that asks its model', () => {
 
   test('shows its model no redacted value in a schema', async (context) => {
     const iban = 'DE89370400440532013000';
-    const schema = { type: 'object', properties: { iban: { type: 'string', enum: [iban] } } };
+    const pin = 48151623;
+    const properties = {
+      iban: { type: 'string', enum: [iban] },
+      code: { type: 'integer', enum: [pin, 7], minimum: 7, maximum: pin },
+    };
+    const schema = { type: 'object', properties };
     const handler = async (_assignment, given) => ({
       output: await ask(given, 'Choose', {
         tools: [{ type: 'function', function: { name: 'choose', parameters: schema } }],
         response_format: { type: 'json_schema', json_schema: { name: 'choice', schema } },
       }),
     });
-    const team = await desk(context, handler, () => saying('{}'), { redact: ['iban'] });
+    const team = await desk(context, handler, () => saying('{}'), { redact: ['iban', 'pin'] });
 
-    expect(await team.run({ input: { iban } })).toMatchObject({ status: 'succeeded' });
-    expect(JSON.stringify(team.model.requests)).not.toContain(iban);
+    expect(await team.run({ input: { iban, pin } })).toMatchObject({ status: 'succeeded' });
+    expect(JSON.stringify(team.model.requests)).not.toMatch(new RegExp(`${iban}|${pin}`));
+    expect(team.model.requests[0].body.tools[0].function.parameters.properties.code).toEqual({
+      type: ['integer', 'string'],
+      enum: [expect.stringContaining('[redacted:pin:'), 7],
+      minimum: 7,
+    });
   });
 
   test.for([
@@ -522,7 +560,7 @@ describe('a handler that asks its model', () => {
       vi.useRealTimers();
       return text;
     };
-    const stamps = ['2031-09-30T23:59:59', '2031-10-01T07:01:02'].map(stampAt);
+    const stamps = [Date.now() - 40.5 * DAY_MS, Date.now()].map(stampAt);
     async function handler(_assignment, given) {
       const output = await ask(given, `Now:\n${stamps.shift()}. Go on.`);
       if (stamps.length > 0) throw new ProcessDied('It was killed.');

@@ -1,7 +1,6 @@
 import {
   fingerprint,
   LIMITS,
-  mapTexts,
   parseWithinLimits,
   stringifyJson,
   UnknownPlaceholderError,
@@ -9,6 +8,7 @@ import {
 } from '@reeve/contracts';
 import { NO_USAGE } from '@reeve/engine';
 import { AttemptFailure, outOfTurns } from '../errors';
+import { shownSchema } from '../model/boundary';
 import type { Conversation, ReplyOptions } from '../model/conversation';
 import { parseLoosely } from '../model/loose-json';
 import type { Complete } from '../model/models';
@@ -135,15 +135,14 @@ export class ModelEndpoint {
     this.#described.add(described);
     // Servers refuse these without tools.
     const toolless = tools.length === 0 && { toolChoice: undefined, parallelCalls: undefined };
-    const hidden = <T>(value: T): T => mapTexts(value, (text) => redaction.hideText(text));
     return {
       tools: tools.map(({ name, description, input }) => ({
         name,
-        description: hidden(description),
-        input: hidden(input),
+        description: description && redaction.hideText(description),
+        input: shownSchema(redaction, input),
       })),
       reasoningEffort: role.reasoningEffort ?? reasoningEffort,
-      options: { ...options, json: hidden(options.json), ...toolless },
+      options: { ...options, json: shownSchema(redaction, options.json), ...toolless },
     };
   }
 

@@ -1,5 +1,5 @@
 // What a model is shown in place of secrets and redacted values, and what its answer then stands for.
-import { isObject, Move, type Assignment, type Reply } from '@reeve/contracts';
+import { isNumber, isObject, Move, type Assignment, type Redaction, type Reply } from '@reeve/contracts';
 import type { Session } from '../session';
 import { mapContent, type Conversation } from './conversation';
 
@@ -26,6 +26,29 @@ export function shownConversation(session: Session, conversation: Conversation):
         : { ...part, name: part.name && hide(part.name) },
     ),
   };
+}
+
+/** Keywords that take nothing but a number. */
+const BOUND = /^((min|max)[A-Za-z]+|exclusiveM(in|ax)imum|multipleOf)$/;
+
+/** A placeholder is a text, so a schema must allow one where it lists a hidden number. */
+export function shownSchema<T>(redaction: Redaction, schema: T): T {
+  const isHidden = (value: unknown): boolean =>
+    isNumber(value) && redaction.hideText(String(value)) !== String(value);
+
+  function shown(value: unknown): unknown {
+    if (typeof value === 'string' || isHidden(value)) return redaction.hideText(String(value));
+    if (Array.isArray(value)) return value.map(shown);
+    if (!isObject(value)) return value;
+    const entries = Object.entries(value)
+      .filter(([key, child]) => !(BOUND.test(key) && isHidden(child)))
+      .map(([key, child]) => [redaction.hideText(key), shown(child)]);
+    if (value.type && [value.const, value.enum, value.default].flat().some(isHidden)) {
+      entries.push(['type', [...new Set([value.type, 'string'].flat())]]);
+    }
+    return Object.fromEntries(entries);
+  }
+  return redaction.isOn ? (shown(schema) as T) : schema;
 }
 
 /** The reply with real values. Throws if a placeholder in it stands for nothing. */
