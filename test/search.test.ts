@@ -313,6 +313,7 @@ describe('a search, with an index and without', () => {
       const labelsShownBy = async (one) =>
         [...(await one.runs(5, query)), ...(await one.inbox(5, query))].map(({ labels }) => labels);
       expect(await labelsShownBy(client)).toEqual([undefined, undefined, undefined]);
+      expect(await client.runs(5, { search: 'hunter2' })).toEqual([]);
       const secrets = new Secrets([{ name: 'LOGIN', value: input.login }]);
       expect(await labelsShownBy(new Client(client.bus, secrets))).toEqual(
         Array(3).fill({ order: 'A-1', isPaid: 'true', to: 'Acme' }),

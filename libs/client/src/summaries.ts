@@ -21,7 +21,7 @@ export interface Store {
 }
 
 export interface FoundRun extends RunSummary {
-  /** Its labels were worked out without the secrets, so they serve to find it and are not shown. */
+  /** Its labels were worked out without the secrets, so only a whole one finds it, and none is shown. */
   mayHoldSecrets?: boolean;
 }
 

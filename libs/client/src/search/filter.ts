@@ -24,6 +24,8 @@ export interface Facts {
   submitter?: string;
   /** A line for each label, then one with all else that a search reads. */
   text: string;
+  /** Where in `text` words are looked for, if not from its start. */
+  wordsFrom?: number;
 }
 
 export interface QuestionFacts {
@@ -57,13 +59,16 @@ function spellingsOfWord(typed: string): string[] {
   return number ? [word, `=${number}\n`, `":${number},`, `":${number}}`] : [word];
 }
 
-export function factsOf(run: RunSummary): Facts {
+export function factsOf(run: RunSummary & { mayHoldSecrets?: boolean }): Facts {
   const { runId, goal, searchText = goal, labels = {}, thread, status, startedAt } = run;
   const { caller, submitter } = run;
   const lines = Object.entries(labels).map(([name, value]) => `${name}=${value}`);
   // One line, so that no goal can pass for a label.
   const rest = [runId, searchText, thread, caller].join(' ').replaceAll('\n', ' ');
-  return { status, startedAt, caller, submitter, text: fold(['', ...lines, rest].join('\n')) };
+  const text = fold(['', ...lines, rest].join('\n'));
+  // A word matches any part of a label, so a hidden one could be guessed letter by letter.
+  const wordsFrom = run.mayHoldSecrets ? text.lastIndexOf('\n') : undefined;
+  return { status, startedAt, caller, submitter, text, wordsFrom };
 }
 
 export function factsOfQuestion({ id, text, searchText = text, askedAt }: Question): QuestionFacts {
@@ -104,7 +109,7 @@ export function matches(filter: Filter, run: Facts, question?: QuestionFacts): b
   const { status, submitter, caller, since = -Infinity, until = Infinity, labels, words } = filter;
   const at = question?.askedAt ?? run.startedAt;
   const isInRun = (text: string): boolean => run.text.includes(text);
-  const isInEither = (text: string): boolean => isInRun(text) || !!question?.text.includes(text);
+  const isInEither = (text: string): boolean => run.text.includes(text, run.wordsFrom) || !!question?.text.includes(text);
   return (
     (status === undefined || status === run.status) &&
     (submitter === undefined || submitter === run.submitter) &&
