@@ -33,6 +33,7 @@ const PNG =
 /** By an order's id. */
 const ANSWERS = {
   gone: (response) => response.writeHead(404).end('No such order'),
+  busy: (response) => response.writeHead(429).end(),
   broken: (response) => response.writeHead(503).end(),
   dropped: (response) => response.destroy(),
   moved: (response) => response.writeHead(307, { location: 'http://127.0.0.1:1/' }).end(),
@@ -93,6 +94,7 @@ describe.concurrent('an operation', () => {
 
   test.for([
     ['gone', 'failed', 'declined'],
+    ['busy', 'failed', 'declined'],
     ['broken', 'needs_human', 'unknown'],
     ['dropped', 'needs_human', 'unknown'],
     ['renamed', 'needs_human', 'unknown'],
@@ -102,6 +104,15 @@ describe.concurrent('an operation', () => {
     const outcome = await run({ tasks: [{ ...refund(order), attempts: 2 }] });
     expect(outcome).toMatchObject({ status, tasks: [{ writes: [{ state }] }] });
     expect(lines()).toEqual(['POST /v1/refunds']);
+  });
+
+  test.for([
+    ['busy', 2],
+    ['gone', 1],
+  ])('that reads %s is sent %i times', async ([id, times], context) => {
+    const { run, lines } = await desk(context);
+    await run({ tasks: [step('order', { id }, { attempts: 2 })] });
+    expect(lines()).toHaveLength(times);
   });
 
   test('that is idempotent is repeated under one key', async (context) => {

@@ -4,6 +4,7 @@ import {
   isLongNumber,
   isNumber,
   isObject,
+  numberOf,
   own,
   type AnyNumber,
   type JsonObject,
@@ -65,23 +66,24 @@ function typesOf(schema: JsonObject, root: JsonObject): unknown[] {
   return partsOf(schema, root).length > 0 ? [] : ['any'];
 }
 
-/** Looks one level down, which spares a million rows the search for their schemas. */
-function mayHoldNumber(value: unknown): value is AnyNumber | object {
-  if (!isContainer(value)) return isNumber(value);
-  return Object.values(value).some((child) => isNumber(child) || isContainer(child));
-}
-
-/** The value, with each number that the schema describes as `change` gives it. It is left as it was. */
-export function mapNumbersByType<T>(
+/** The value, with each leaf that the schema describes as `change` gives it. It is left as it was. */
+function mapByType<T, Leaf>(
   root: JsonObject,
   whole: T,
-  change: (number: AnyNumber, types: Types, path: Path) => unknown,
+  isLeaf: (value: unknown) => value is Leaf,
+  change: (leaf: Leaf, types: Types, path: Path) => unknown,
 ): T {
+  /** Looks one level down, which spares a million rows the search for their schemas. */
+  function mayHoldLeaf(value: unknown): value is Leaf | object {
+    if (!isContainer(value)) return isLeaf(value);
+    return Object.values(value).some((child) => isLeaf(child) || isContainer(child));
+  }
+
   function visit(value: unknown, given: unknown[], path: Path): unknown {
-    if (!mayHoldNumber(value)) return value;
+    if (!mayHoldLeaf(value)) return value;
     const schemas = unfolded(given, value, root);
     if (schemas.length === 0) return value;
-    if (isNumber(value)) {
+    if (isLeaf(value)) {
       return change(value, new Set(schemas.flatMap((schema) => typesOf(schema, root))), path);
     }
 
@@ -97,6 +99,23 @@ export function mapNumbersByType<T>(
     );
   }
   return visit(whole, [root], []) as T;
+}
+
+export function mapNumbersByType<T>(
+  root: JsonObject,
+  whole: T,
+  change: (number: AnyNumber, types: Types, path: Path) => unknown,
+): T {
+  return mapByType(root, whole, isNumber, change);
+}
+
+/** Many APIs answer with an int64 as text, and a caller passes that on. */
+export function withIntegersOfTexts<T>(root: JsonObject, whole: T): T {
+  const isDigits = (value: unknown): value is string =>
+    typeof value === 'string' && /^(0|-?[1-9]\d{0,19})$/.test(value);
+  return mapByType(root, whole, isDigits, (digits, types) =>
+    types.has('integer') && !types.has('string') && !types.has('any') ? numberOf(digits) : digits,
+  );
 }
 
 /** A short fraction stays a number, since 3.10 has become 3.1 by now. */

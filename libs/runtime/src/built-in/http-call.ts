@@ -8,6 +8,7 @@ import type { Session } from '../session';
 
 const DEFAULT_TIMEOUT = '30s';
 const REDIRECTS = [301, 302, 303, 307, 308];
+const NOT_NOW = [408, 429];
 const QUOTED_CHARACTERS = 1500;
 const ATTACHABLE = /^(image\/(png|jpeg|gif|webp)|application\/pdf)\b/i;
 
@@ -120,7 +121,7 @@ export function failureOfStatus(
   reply: HttpReply,
 ): { message: string; mayPass: boolean } | undefined {
   if (reply.status < 400) return undefined;
-  return { message: describeStatus(reply), mayPass: reply.status >= 500 };
+  return { message: describeStatus(reply), mayPass: reply.status >= 500 || NOT_NOW.includes(reply.status) };
 }
 
 /** A read gives its reply whatever the status. A write is done only if the server says so. */
@@ -137,7 +138,7 @@ export async function callOverHttp(
     const reply = await replyOf(response, secrets);
     const failure = call.isRead ? undefined : failureOfStatus(reply);
     if (!failure) return reply;
-    throw new (failure.mayPass || isRedirected ? Error : Declined)(failure.message);
+    throw new (reply.status >= 500 || isRedirected ? Error : Declined)(failure.message);
   } catch (error) {
     if (isDeclined(error)) throw error;
     const reason = messageOf(causeOf(error));

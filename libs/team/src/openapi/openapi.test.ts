@@ -266,3 +266,39 @@ test.for([
 ])('a team is refused with its cause: %#', async ([document, team, cause]) => {
   expect(await refusalOf(files(document, team))).toEqual([expect.stringContaining(cause)]);
 });
+
+test.for([
+  [BASE, undefined, `${BASE}/a`],
+  ['https://crm.test/v2', undefined, 'https://crm.test/v2/a'],
+  ['/v2', 'https://staging.test/v1?key=k', 'https://staging.test/v2/a?key=k'],
+  [`${BASE}/files`, 'https://staging.test/crm', 'https://staging.test/crm/files/a'],
+  ['https://files.test/up', 'https://files.test/up', 'https://files.test/up/a'],
+])('an operation or a path with the server %s, under %s', async ([url, baseUrl, sent]) => {
+  const servers = [{ url }];
+  const get = { operationId: 'get' };
+  for (const item of [{ servers, get }, { servers: [{ url: '/v0' }], get: { ...get, servers } }]) {
+    const { requestOf } = await loaded(documentOf({ '/a': item }), { api: { baseUrl } });
+    expect((await requestOf('get', {})).url).toBe(sent);
+  }
+});
+
+test.for([
+  ['https://files.test', undefined],
+  ['//files.test', undefined],
+  ['https://crm.test/v2', 'https://staging.test/v1'],
+])('an operation on %s gets no credentials that are for %s', async ([url, baseUrl]) => {
+  const paths = { '/a': { get: {} }, '/b': { get: { servers: [{ url }] } } };
+  const { names, apis } = await loaded(documentOf(paths), { api: { baseUrl } });
+  expect(names).toEqual(['get_a']);
+  expect(apis.crm.leftOut[0].message).toContain(`its server is "${url}"`);
+});
+
+test('an integer may be given as text, and is sent with every digit', async () => {
+  const id = { type: 'integer', format: 'int64' };
+  const { requestOf } = await loaded(posting({ properties: { id, ids: { items: id }, text } }));
+  const long = '9007199254740993';
+  expect((await requestOf('add', { id: long, ids: ['-7'], text: long })).body).toBe(
+    `{"id":${long},"ids":[-7],"text":"${long}"}`,
+  );
+  expect(await requestOf('add', { id: '007' })).toContain('integer');
+});

@@ -186,10 +186,17 @@ export function serverOf({ root }: Document): string {
     const scheme = listed.includes('http') && !listed.includes('https') ? 'http' : 'https';
     return `${textIn(host) ? `${scheme}://${textIn(host)}` : ''}${textIn(basePath) ?? '/'}`;
   }
-  const { url, variables } = mapIn(listIn(root.servers)[0]);
-  return (textIn(url) ?? '/').replace(PATH_VARIABLE, (whole, name: string) =>
-    String((mapIn(own(mapIn(variables), name)).default as string | undefined) ?? whole),
-  );
+  return addressesIn(root.servers)[0] ?? '/';
+}
+
+export function addressesIn(servers: unknown): string[] {
+  return listIn(servers)
+    .map(mapIn)
+    .map(({ url, variables }) =>
+      (textIn(url) ?? '/').replace(PATH_VARIABLE, (whole, name: string) =>
+        String((mapIn(own(mapIn(variables), name)).default as string | undefined) ?? whole),
+      ),
+    );
 }
 
 /** The headers and query parameters that the document says are credentials, in lower case. */

@@ -1,11 +1,12 @@
 // One operation as a tool.
 import { messageOf, type DeclaredTool, type JsonObject } from '@reeve/contracts';
-import { asDigitsIfWanted, mapNumbersByType, violationOf } from '@reeve/engine';
+import { asDigitsIfWanted, mapNumbersByType, violationOf, withIntegersOfTexts } from '@reeve/engine';
 import { listIn, mapIn, UnusableError, type Document } from './document';
 import { bodyOf, FORM_TYPE, JSON_TYPE, MULTIPART_TYPE, parametersOf } from './operations';
 import type { Body, Listed, Parameter } from './operations';
 import { BODY, requestOf, type Layout, type Withheld } from './request';
 import { alternativesOf, describe, withoutGaps, type Schemas, type Uses } from './schemas';
+import { baseUrlFor } from './servers';
 
 const READING_METHODS = ['GET', 'HEAD'];
 const IDEMPOTENCY_HEADER = /idempoten(cy|ce)[-_]?(key|token)$/i;
@@ -93,7 +94,8 @@ function inputOf({ parameters, body }: Layout, { schemas }: Api): JsonObject {
 }
 
 export function toolOf(api: Api, operation: Listed): DeclaredTool {
-  const { document, baseUrl, isWithheld } = api;
+  const { document, isWithheld } = api;
+  const baseUrl = baseUrlFor(document, operation, api.baseUrl);
   const { name, method, path, written } = operation;
   const isReading = READING_METHODS.includes(method);
   const given = bodyOf(document, operation);
@@ -123,7 +125,7 @@ export function toolOf(api: Api, operation: Listed): DeclaredTool {
     input,
     effect: isReading ? 'read' : 'write',
     parse(asked) {
-      const args = mapNumbersByType(input, asked, asDigitsIfWanted);
+      const args = mapNumbersByType(input, withIntegersOfTexts(input, asked), asDigitsIfWanted);
       const problem = problemOf(args);
       return Promise.resolve(problem === undefined ? { args } : { problem });
     },
