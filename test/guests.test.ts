@@ -465,27 +465,34 @@ describe('a handler that asks its model', () => {
   const [one, other] = [randomUUID(), randomUUID()];
   test.for([
     ['that its reply names', [one, other], { reply: (id) => `Close ${id.toUpperCase()}.` }],
-    ['that its reply names by a placeholder', [one, other].map((id) => `{"iban":"${id}"}`), { reply: String }],
+    [
+      'that its reply names by a placeholder',
+      [one, other].map((id) => `{"iban":"${id}"}`),
+      { reply: String },
+    ],
     ['that a call has used', [one, other], { isLookedUp: true }],
     ['that stood in two places', [`${one} is ${one}`, `${other} is ${randomUUID()}`], {}],
     ['that is a name with a number', ['iPhone15', 'iPhone16'], {}],
     ['that has ten digits', ['1200000001', '1200000002'], {}],
     ['that is a date long past', ['2001-03-04', '2001-03-05'], {}],
-  ])('gets no reply about another id from elsewhere, %s', async ([, ids, { reply, isLookedUp }], context) => {
-    let deliveries = 0;
-    async function handler(_assignment, given) {
-      const id = ids[deliveries++];
-      const output = await ask(given, id);
-      if (isLookedUp) await given.call('orders.get', { id });
-      if (deliveries === 1) throw new ProcessDied('It was killed.');
-      return { output };
-    }
-    const script = (request) => saying(reply?.(lastSaid(request)) ?? 'Yes.');
-    const team = await desk(context, handler, script, { redact: ['iban'] });
+  ])(
+    'gets no reply about another id from elsewhere, %s',
+    async ([, ids, { reply, isLookedUp }], context) => {
+      let deliveries = 0;
+      async function handler(_assignment, given) {
+        const id = ids[deliveries++];
+        const output = await ask(given, id);
+        if (isLookedUp) await given.call('orders.get', { id });
+        if (deliveries === 1) throw new ProcessDied('It was killed.');
+        return { output };
+      }
+      const script = (request) => saying(reply?.(lastSaid(request)) ?? 'Yes.');
+      const team = await desk(context, handler, script, { redact: ['iban'] });
 
-    expect(await team.run()).toMatchObject({ status: 'succeeded' });
-    expect(team.model.requests).toHaveLength(2);
-  });
+      expect(await team.run()).toMatchObject({ status: 'succeeded' });
+      expect(team.model.requests).toHaveLength(2);
+    },
+  );
 
   test.for(['failed', 'took too long'])(
     'pays for one reply to a request that %s and was sent again',

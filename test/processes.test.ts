@@ -38,6 +38,49 @@ test('an undone payment is made anew by a rerun, under a new key', async (contex
   expect(calls[2].key).not.toBe(calls[0].key);
 });
 
+test.concurrent.for([
+  ['finds it', () => ({ done: true, value: { id: 7 } }), 'undone', undefined],
+  ['finds nothing', () => ({ done: false }), 'declined', undefined],
+  ['fails', () => Promise.reject(new Error('Still pending.')), 'unknown', /Still pending/],
+])('before a write in doubt is undone, verify %s', async ([, look, state, asked], context) => {
+  const { calls, tool } = books();
+  const looks = [];
+  let isBankUp = false;
+  const pay = {
+    name: 'pay',
+    run(...given) {
+      tool('pay').run(...given);
+      throw new Error('Gateway timeout.');
+    },
+    verify(args, { idempotencyKey: key }) {
+      if (!isBankUp) throw new Error('The bank is down.');
+      looks.push({ name: 'pay', args, key });
+      return look();
+    },
+  };
+  const team = await inMemory(context, {
+    tools: { pay: { undo: { tool: 'reverse', inputs: { payment: '{{value.id}}' } } } },
+    roles: { cashier: { tools: [pay, tool('reverse')], timeout: '4s' } },
+    tasks: [{ id: 'pay', role: 'cashier', tool: 'pay', inputs: { amount: 40 } }],
+  });
+  const { runId } = await team.run();
+  isBankUp = true;
+  await team.client.cancel(runId);
+
+  const outcome = await vi.waitFor(async () => {
+    const now = await team.client.outcome(runId);
+    expect(asked ? now.questions[0].text : now.status).toMatch(asked ?? 'cancelled');
+    return now;
+  }, 20_000);
+  expect(outcome.tasks[0].writes).toMatchObject([{ state }]);
+  expect(looks[0]).toEqual(calls[0]);
+  expect(calls.slice(1)).toMatchObject(state === 'undone' ? [{ args: { payment: 7 } }] : []);
+  if (!asked) return;
+
+  await team.answer(outcome, 'done', { value: { id: 8 } });
+  expect(calls.slice(1)).toMatchObject([{ name: 'reverse', args: { payment: 8 } }]);
+});
+
 test('an undo never gets the mask of a secret in place of the secret', async (context) => {
   const { calls, tool } = books();
   vi.stubEnv('BANK_TOKEN', 'tok9f8e7d6c5b4a39281706');

@@ -56,6 +56,8 @@ export const Assignment = z.object({
   tool: z.string().optional(),
   /** That call takes a write back, so its role may make it with no grant of its own. */
   isUndo: z.boolean().optional(),
+  /** In place of that call, the tool's `verify` is asked about this write. The output is a `WriteFinding`. */
+  verifies: Write.optional(),
   /** A handler that a pattern names, to run in place of the role's own work. */
   handler: z.string().optional(),
   duty: Duty.optional(),

@@ -38,6 +38,8 @@ export const Team = TeamFile.omit({
   toolNames: z.array(z.string()),
   /** Those whose effect is not `read`. */
   writingTools: z.array(z.string()),
+  /** Those that have both an `undo` and a `verify`, if any. */
+  verifiedTools: z.array(z.string()).optional(),
   /** Absent in format 1. */
   toolManifest: ToolManifest.optional(),
   /** Those that no module defines. */

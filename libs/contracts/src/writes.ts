@@ -27,6 +27,14 @@ export const Write = ToolCall.extend({
 });
 export type Write = z.infer<typeof Write>;
 
+/** What a tool's `verify` made of a write in doubt. `note` is for the person who is asked instead. */
+export const WriteFinding = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('done'), value: z.unknown() }),
+  z.object({ kind: z.literal('not_done') }),
+  z.object({ kind: z.literal('unsure'), note: z.string().optional() }),
+]);
+export type WriteFinding = z.infer<typeof WriteFinding>;
+
 export function mayStand({ state }: Pick<Write, 'state'>): boolean {
   return state !== 'declined' && state !== 'undone';
 }

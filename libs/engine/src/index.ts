@@ -112,7 +112,12 @@ export { faultOfSignalName, refusalOfSignal } from './tasks/waits';
 export { checkRoleReads } from './tasks/demands';
 export { addUsage, covers, minus, NO_USAGE, roundCost, spendOf } from './usage';
 export { compileExactly, type Validator } from './values/exact-validation';
-export { asDigitsIfWanted, mapNumbersByType, withIntegersOfTexts, type Types } from './values/number-types';
+export {
+  asDigitsIfWanted,
+  mapNumbersByType,
+  withIntegersOfTexts,
+  type Types,
+} from './values/number-types';
 export { describeViolation, schemaFault, violationOf } from './values/json-schema';
 export { checkMatcher, mismatchOf } from './values/matchers';
 export { unmetRuleOf } from './values/wrong-types';

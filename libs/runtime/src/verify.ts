@@ -1,6 +1,7 @@
 // Asks a tool's own `verify` what became of a write, before a person is asked.
-import { shorten, sleep, type Stop, type Write } from '@reeve/contracts';
+import { copyOf, shorten, sleep, type Stop, type Write, type WriteFinding } from '@reeve/contracts';
 import { z } from 'zod';
+import { runnable } from './built-in';
 import { resultOfWrite, type Invocation } from './run-tool';
 import type { Session } from './session';
 import { Switch } from './switch';
@@ -15,15 +16,11 @@ const SHARE_OF_TIMEOUT = 0.25;
 
 const Verification = z.object({ done: z.boolean(), value: z.unknown().optional() });
 
-/** `note` is for the person who is asked instead. */
-export type Finding =
-  { kind: 'done'; value: unknown } | { kind: 'not_done' } | { kind: 'unsure'; note?: string };
-
 function within({ assignment }: Session, mostMs: number): number {
   return Math.min(mostMs, assignment.timeoutMs * SHARE_OF_TIMEOUT);
 }
 
-async function look(session: Session, { tool, args, key }: Invocation): Promise<Finding> {
+async function look(session: Session, { tool, args, key }: Invocation): Promise<WriteFinding> {
   const patience = new Switch();
   let stopTimer: Stop | undefined;
   const givenUp = new Promise<unknown>((resolve) => {
@@ -53,7 +50,11 @@ async function look(session: Session, { tool, args, key }: Invocation): Promise<
   }
 }
 
-export async function verify(session: Session, call: Invocation, write: Write): Promise<Finding> {
+export async function verify(
+  session: Session,
+  call: Invocation,
+  write: Write,
+): Promise<WriteFinding> {
   if (!call.tool.verify) return { kind: 'unsure' };
   const first = await look(session, call);
   if (first.kind !== 'not_done') return first;
@@ -74,11 +75,23 @@ export async function verifyAfterRestore(
   session: Session,
   call: Invocation,
   isChosen: boolean,
-): Promise<Finding> {
+): Promise<WriteFinding> {
   if (!call.tool.verify) return { kind: 'unsure' };
   const finding = await look(session, call);
   if (finding.kind !== 'not_done' || !isChosen) return finding;
   const note =
     'Its "verify" finds no trace of it, but a model may have put the same write in other words.';
   return { kind: 'unsure', note };
+}
+
+/** For a write of another task, of which only the stored arguments are left. */
+export async function verifyBeforeUndo(session: Session, write: Write): Promise<WriteFinding> {
+  const declared = session.tools.get(write.tool);
+  // With a mask in place of a secret, it would look for another write.
+  const isMasked = session.secrets.maskIn(write.args, 'anywhere') !== undefined;
+  if (!declared || isMasked) return { kind: 'unsure' };
+  const tool = runnable(declared, session);
+  const parsed = await tool.parse(copyOf(write.args));
+  if ('problem' in parsed) return { kind: 'unsure' };
+  return verify(session, { tool, args: parsed.args, key: write.key }, write);
 }

@@ -6,6 +6,7 @@ import {
   READ_OUTPUT,
   TeamFile,
 } from '@reeve/contracts';
+import { toolSetting } from '@reeve/engine';
 import type { Environment, JsonObject, LoadedTeam, Team } from '@reeve/contracts';
 import type { Site } from '@reeve/guests';
 import { dirname, resolve } from 'node:path';
@@ -96,6 +97,10 @@ function assemble(
     modelNames: Object.keys(models).sort(),
     teamNames: teams && Object.keys(teams).sort(),
   };
+  const verified = writing.filter(
+    (tool) => 'verify' in tool && tool.verify && toolSetting(team, tool.name, 'undo'),
+  );
+  if (verified.length > 0) team.verifiedTools = verified.map(({ name }) => name).sort();
   return {
     file: resolve(file),
     team,

@@ -109,7 +109,8 @@ export function matches(filter: Filter, run: Facts, question?: QuestionFacts): b
   const { status, submitter, caller, since = -Infinity, until = Infinity, labels, words } = filter;
   const at = question?.askedAt ?? run.startedAt;
   const isInRun = (text: string): boolean => run.text.includes(text);
-  const isInEither = (text: string): boolean => run.text.includes(text, run.wordsFrom) || !!question?.text.includes(text);
+  const isInEither = (text: string): boolean =>
+    run.text.includes(text, run.wordsFrom) || !!question?.text.includes(text);
   return (
     (status === undefined || status === run.status) &&
     (submitter === undefined || submitter === run.submitter) &&

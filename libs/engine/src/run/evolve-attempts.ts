@@ -10,6 +10,7 @@ import {
 import { mergesFiles } from '../tasks/steps';
 import { addUsage, minus, NO_USAGE, roundCost, spendOf } from '../usage';
 import { closeAttempt } from './evolve-graph';
+import { recordFinding } from './evolve-undo';
 import { EMPTY_ACCOUNT, itemsOf, taskOf, type Attempt, type Run, type Task } from './state';
 import { noteCalls } from './vetoes';
 import { makeBusy, makeReady, makeWait, nextLookAt } from './waiting';
@@ -86,6 +87,7 @@ export function recordResult(run: Run, event: EventOf<'worker_result'>): void {
   const { assignment, withdrawn } = settle(run, task, event.account);
   closeAttempt(run, task);
   if (withdrawn) return;
+  if (assignment.verifies) return recordFinding(run, task, result);
 
   noteCalls(task, event);
   if (result.status === 'succeeded') run.ledger.noteReport(task.id, task.attempts, result.output);

@@ -1,5 +1,13 @@
 // What the steps that undo writes do to the ledger.
-import { mayStand, preview, required, type Answer, type StepOf } from '@reeve/contracts';
+import {
+  mayStand,
+  preview,
+  required,
+  WriteFinding,
+  type Answer,
+  type StepOf,
+  type WorkerResult,
+} from '@reeve/contracts';
 import { taskOf, type Run, type Task } from './state';
 
 type Target = NonNullable<StepOf<'call'>['undoes']>;
@@ -22,10 +30,19 @@ export function beginUndo(run: Run, step: Task, { task, key }: Target): void {
 export function settleDoubtBeforeUndo(
   { ledger }: Run,
   step: Task,
-  { choice, value = null }: Answer,
+  { choice, value = null }: Pick<Answer, 'choice' | 'value'>,
 ): void {
   const { task, key } = required(step.spec.undoes, 'the write to undo');
   ledger.amend(task, key, choice === 'done' ? { state: 'done', value } : { state: 'declined' });
+}
+
+/** An attempt that failed has found nothing. It was no try at the undo. */
+export function recordFinding(run: Run, step: Task, { output }: WorkerResult): void {
+  const finding = WriteFinding.safeParse(output).data ?? { kind: 'unsure' };
+  step.finding = finding;
+  step.attemptsInRole -= 1;
+  if (finding.kind !== 'unsure')
+    settleDoubtBeforeUndo(run, step, { ...finding, choice: finding.kind });
 }
 
 export function endUndo(run: Run, step: Task, { task, key }: Target): void {

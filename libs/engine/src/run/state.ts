@@ -32,6 +32,7 @@ import {
   type Usage,
   type Warning,
   type WorkerResult,
+  type WriteFinding,
 } from '@reeve/contracts';
 import { InventedValues } from '../provenance/invented-values';
 import { NO_USAGE } from '../usage';
@@ -181,6 +182,8 @@ export interface Task {
   vetoers: readonly Task[];
   /** It has ended, and what follows it waits until its writes are undone. */
   isUndoing?: boolean;
+  /** On a step that undoes a write in doubt: what `verify` made of that. */
+  finding?: WriteFinding;
   /** On the last step that undoes another task's writes: that task. */
   completesUndoOf?: Task;
   /** Whether a write of it may have been taken back, so that its result no longer holds. */

@@ -11,6 +11,7 @@ import { cancelTask } from '../run/stopping';
 import { heldTo } from './approvers';
 import { settlementsBefore } from './disagreements';
 import { afterRejection, failTask, tryFallback } from './failures';
+import { endVerification } from './verification';
 import { mergeOf } from '../workspace/merging';
 
 const CHOICES = { approval: ['approve', 'deny'], unknown_outcome: ['done', 'retry', 'fail'] };
@@ -32,8 +33,9 @@ export function applyReport(decision: Decision, report: WorkerReport): void {
   }
 
   decision.emit(report);
-  if (report.type === 'worker_result') passGate(decision, task, attempt, report);
-  else meetNeed(decision, task, report);
+  if (report.type === 'worker_suspended') meetNeed(decision, task, report);
+  else if (attempt.assignment.verifies) endVerification(decision, task);
+  else passGate(decision, task, attempt, report);
 }
 
 /** Of a late result, only what it spent and wrote still matters. */

@@ -121,7 +121,10 @@ export function failureOfStatus(
   reply: HttpReply,
 ): { message: string; mayPass: boolean } | undefined {
   if (reply.status < 400) return undefined;
-  return { message: describeStatus(reply), mayPass: reply.status >= 500 || NOT_NOW.includes(reply.status) };
+  return {
+    message: describeStatus(reply),
+    mayPass: reply.status >= 500 || NOT_NOW.includes(reply.status),
+  };
 }
 
 /** A read gives its reply whatever the status. A write is done only if the server says so. */

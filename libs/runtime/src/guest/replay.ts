@@ -83,7 +83,11 @@ export class Replay {
     let closest: { index: number; changes: number } | undefined;
     for (const [index, id] of ids.entries()) {
       const recorded = this.session.journal.modelCalls.get(id)?.marks;
-      const places = marks.map((mark, at) => ({ word: words[at] ?? '', mark, recorded: recorded?.[at] ?? '' }));
+      const places = marks.map((mark, at) => ({
+        word: words[at] ?? '',
+        mark,
+        recorded: recorded?.[at] ?? '',
+      }));
       const changed = places.filter((place) => place.mark !== place.recorded);
       if (changed.length >= (closest?.changes ?? Infinity)) continue;
       if (!changed.every(this.#mayDiffer) || !keepsTies(places)) continue;

@@ -1,5 +1,12 @@
 // What a model is shown in place of secrets and redacted values, and what its answer then stands for.
-import { isNumber, isObject, Move, type Assignment, type Redaction, type Reply } from '@reeve/contracts';
+import {
+  isNumber,
+  isObject,
+  Move,
+  type Assignment,
+  type Redaction,
+  type Reply,
+} from '@reeve/contracts';
 import type { Session } from '../session';
 import { mapContent, type Conversation } from './conversation';
 

@@ -4,10 +4,13 @@ import { askRemoteAgent } from '../a2a';
 import { performDuty } from '../coordinator/duties';
 import { teamChanged } from '../errors';
 import { ToolLoop } from '../model/loop';
+import { verifyBeforeUndo } from '../verify';
 import { runHandler } from './handler';
 import type { Performer } from './performer';
 
-const makeCall: Performer = async ({ assignment }, { calls }) => {
+const makeCall: Performer = async (session, { calls }) => {
+  const { assignment } = session;
+  if (assignment.verifies) return { output: await verifyBeforeUndo(session, assignment.verifies) };
   const { value } = await calls.call(
     required(assignment.tool, 'the tool'),
     assignment.inputs,

@@ -276,7 +276,10 @@ test.for([
 ])('an operation or a path with the server %s, under %s', async ([url, baseUrl, sent]) => {
   const servers = [{ url }];
   const get = { operationId: 'get' };
-  for (const item of [{ servers, get }, { servers: [{ url: '/v0' }], get: { ...get, servers } }]) {
+  for (const item of [
+    { servers, get },
+    { servers: [{ url: '/v0' }], get: { ...get, servers } },
+  ]) {
     const { requestOf } = await loaded(documentOf({ '/a': item }), { api: { baseUrl } });
     expect((await requestOf('get', {})).url).toBe(sent);
   }

@@ -6,7 +6,9 @@ import { addressesIn, serverOf, type Listed } from './operations';
 const asFolder = (address: string): string => (address.endsWith('/') ? address : `${address}/`);
 
 export function baseUrlFor(document: Document, { item, written }: Listed, baseUrl: URL): URL {
-  const servers = [written, item].map((one) => addressesIn(one.servers)).find(({ length }) => length);
+  const servers = [written, item]
+    .map((one) => addressesIn(one.servers))
+    .find(({ length }) => length);
   if (!servers) return baseUrl;
 
   // `baseUrl` stands for the document's server, and so for all that lies below that.

@@ -1,6 +1,11 @@
 // One operation as a tool.
 import { messageOf, type DeclaredTool, type JsonObject } from '@reeve/contracts';
-import { asDigitsIfWanted, mapNumbersByType, violationOf, withIntegersOfTexts } from '@reeve/engine';
+import {
+  asDigitsIfWanted,
+  mapNumbersByType,
+  violationOf,
+  withIntegersOfTexts,
+} from '@reeve/engine';
 import { listIn, mapIn, UnusableError, type Document } from './document';
 import { bodyOf, FORM_TYPE, JSON_TYPE, MULTIPART_TYPE, parametersOf } from './operations';
 import type { Body, Listed, Parameter } from './operations';

@@ -1,0 +1,27 @@
+// Before a write in doubt is undone, the first attempt of its undo only asks the tool's `verify`.
+import { required, type Assignment, type Write } from '@reeve/contracts';
+import type { Decision } from '../run/decision';
+import { roleNameOf, type Task } from '../run/state';
+import { assignmentOf } from './assignment';
+
+export function startVerification(decision: Decision, step: Task, write: Write): void {
+  const { tool, args: inputs } = write;
+  const spec = { ...step.spec, objective: `Verify ${tool}`, tool, inputs, isLiteral: true };
+  const assignment: Assignment = {
+    ...assignmentOf(decision.team, decision.run, { ...step, spec } as Task, {}),
+    verifies: write,
+    // It looks, and must never make the write.
+    allowedTools: [],
+  };
+  decision.emit({ type: 'assignment', taskId: step.id, assignment });
+}
+
+export function endVerification(decision: Decision, step: Task): void {
+  const taskId = step.id;
+  if (required(step.finding, 'the finding').kind === 'not_done') {
+    const reason = 'Its "verify" found that the write never took effect.';
+    decision.emit({ type: 'task_ended', taskId, state: 'skipped', reason });
+  } else {
+    decision.emit({ type: 'task_retried', taskId, role: roleNameOf(step), afresh: false });
+  }
+}
