@@ -140,7 +140,7 @@ describe.concurrent.for([
       expect(textOf(await read('a'))).toBe('one');
       await purge('a', 2);
       expect([textOf(await read('a')), textOf(await read('b.1'))]).toEqual(['two', 'other']);
-      await purge('a', await wire.endOf(log.stream));
+      await purge('a', (await wire.extentOf(log.stream)).last);
       await purge('b.>', 3);
       expect(await read('>')).toBeUndefined();
       expect(await wire.append(log, 'a', 0, packet('anew'))).toBe(4);

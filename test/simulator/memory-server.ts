@@ -20,6 +20,10 @@ class Stream {
     return this.messages.findLast((message) => isUnder(subject, message));
   }
 
+  extent() {
+    return { first: this.messages[0]?.seq ?? this.lastSeq + 1, last: this.lastSeq };
+  }
+
   remove(seq) {
     this.messages = this.messages.filter((message) => message.seq !== seq);
   }

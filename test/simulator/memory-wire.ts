@@ -53,8 +53,8 @@ export class MemoryWire {
     return this.#request(() => this.server.stream(stream).remove(seq));
   }
 
-  endOf(stream) {
-    return this.#request(() => this.server.stream(stream).lastSeq);
+  extentOf(stream) {
+    return this.#request(() => this.server.stream(stream).extent());
   }
 
   purge(stream, subject, seq) {
@@ -97,7 +97,7 @@ export class MemoryWire {
       await host.sleep(weather.delayMs());
       const freeSlot = () => inSlots.delete(leased.seq) && queue.deliver();
       // A simulated process can freeze, but has no event loop to block.
-      const settlement = await handle({ ...leased, outlast() {}, freeSlot });
+      const settlement = await handle({ ...leased, async outlast() {}, freeSlot });
       weather.step(host);
       await host.sleep(0);
       if (!weather.loses('acknowledgement')) queue.settle(leased.seq, settlement);

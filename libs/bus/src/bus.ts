@@ -11,7 +11,7 @@ import {
   type EqualWrites,
   type Findings,
   type Hit,
-  type JournalRecord,
+  type Holding,
   type LogSpec,
   type Lookup,
   type Notice,
@@ -26,6 +26,7 @@ import {
   type RelayedOrder,
   type Replica,
   type Reservation,
+  type RollCall,
   type RunSummary,
   type ScheduleState,
   type StatusMark,
@@ -42,6 +43,7 @@ import {
 import { Blobs } from './blobs';
 import { Broadcast } from './broadcast';
 import { Codec } from './codec';
+import { Journals } from './journals';
 import { Log } from './log';
 import { Queue } from './queue';
 import { Recalls } from './recalls';
@@ -80,8 +82,9 @@ export class Bus {
   readonly trees: Log<StoredTree>;
   readonly treeLinks: Log<TreeLink>;
   readonly blobs: Blobs;
-  readonly rollCall: Broadcast<object>;
+  readonly rollCall: Broadcast<RollCall>;
   readonly present: Broadcast<Replica>;
+  readonly holdings: Broadcast<Holding>;
   readonly purges: Broadcast<Purge>;
   readonly purged: Broadcast<Hit>;
   readonly refusals: Broadcast<Refusal>;
@@ -130,6 +133,7 @@ export class Bus {
     this.treeLinks = this.#log(channels.treeLinks);
     this.rollCall = new Broadcast(wire, channels.broadcasts.rollCall);
     this.present = new Broadcast(wire, channels.broadcasts.present);
+    this.holdings = new Broadcast(wire, channels.broadcasts.holdings);
     this.purges = new Broadcast(wire, channels.broadcasts.purges);
     this.purged = new Broadcast(wire, channels.broadcasts.purged);
     this.refusals = new Broadcast(wire, channels.broadcasts.refusals);
@@ -151,8 +155,8 @@ export class Bus {
     return this.#queue(this.#channels.work(role));
   }
 
-  journals(role: string): Log<JournalRecord> {
-    return this.#log(this.#channels.journals(role));
+  journals(role: string): Journals {
+    return new Journals(this.#log(this.#channels.journals(role)));
   }
 
   /** Everywhere that a team with these roles stores anything. */

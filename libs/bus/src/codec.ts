@@ -67,10 +67,14 @@ export function toBytes(value: unknown): Uint8Array {
   }
 }
 
-export function parse<T>(schema: z.ZodType<T>, body: Uint8Array): T {
+export function parse<T>(
+  schema: z.ZodType<T>,
+  body: Uint8Array,
+  migrate = (json: unknown) => json,
+): T {
   let json: unknown;
   try {
-    json = parseJson(UTF8.decode(body));
+    json = migrate(parseJson(UTF8.decode(body)));
   } catch (error) {
     throw new MalformedMessageError(messageOf(error));
   }

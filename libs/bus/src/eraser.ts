@@ -4,6 +4,6 @@ import type { LogPlace, Wire } from './wire';
 export type Eraser = (key: string) => Promise<void>;
 
 export async function eraserOf(wire: Wire, { stream, subject }: LogPlace): Promise<Eraser> {
-  const end = await wire.endOf(stream);
+  const { last: end } = await wire.extentOf(stream);
   return (key) => wire.purge(stream, `${subject}.${key}`, end);
 }

@@ -83,8 +83,8 @@ export class Log<T> {
   }
 
   /** No record of any key has a later `seq`. */
-  end(): Promise<number> {
-    return this.wire.endOf(this.spec.stream);
+  async end(): Promise<number> {
+    return (await this.wire.extentOf(this.spec.stream)).last;
   }
 
   /**
@@ -137,7 +137,7 @@ export class Log<T> {
 
   async decode(packet: Packet & { seq: number }): Promise<LogEntry<T>> {
     const body = await this.codec.bodyOf(packet);
-    const record = parse(this.spec.schema, body);
+    const record = parse(this.spec.schema, body, this.spec.migrate);
     return { seq: packet.seq, record, bytes: body.length, restoredAt: restoredAtOf(packet) };
   }
 

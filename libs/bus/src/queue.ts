@@ -1,6 +1,6 @@
 import { messageOf, type Logger, type QueueDepth, type QueueSpec } from '@reeve/contracts';
 import { MalformedMessageError, parse, type Codec } from './codec';
-import type { Consumer, Leased, Packet, Settlement, Stored, Wire } from './wire';
+import { MissingStreamError, type Consumer, type Extent, type Leased, type Packet, type Settlement, type Stored, type Wire } from './wire';
 
 const FIRST_RETRY_MS = 500;
 const SLOWEST_RETRY_MS = 10_000;
@@ -47,7 +47,7 @@ export class Queue<T> {
    */
   async lend(owner: string, body: T): Promise<Loan> {
     const packet = await this.codec.encode(owner, body);
-    const message = await this.wire.enqueue(this.spec, packet);
+    const message = await this.#remaking(() => this.wire.enqueue(this.spec, packet));
     const erase = this.codec.eraserOf(packet, owner);
     const reclaim = async (): Promise<void> => {
       if (!erase) return;
@@ -62,9 +62,13 @@ export class Queue<T> {
     return this.wire.depthOf(this.spec);
   }
 
+  extent(): Promise<Extent> {
+    return this.#remaking(() => this.wire.extentOf(this.spec.stream));
+  }
+
   /** The last `message` that it has stored, whether or not that is still there. */
-  end(): Promise<number> {
-    return this.wire.endOf(this.spec.stream);
+  async end(): Promise<number> {
+    return (await this.extent()).last;
   }
 
   find(message: number): Promise<Queued<T> | undefined> {
@@ -73,12 +77,13 @@ export class Queue<T> {
 
   /** The oldest message that is there after this one, unless it is past `last`. */
   async next(after: number, last = Infinity): Promise<Queued<T> | undefined> {
-    const stored = await this.wire.next(this.spec.stream, this.spec.subject, after);
+    const { stream, subject } = this.spec;
+    const stored = await this.#remaking(() => this.wire.next(stream, subject, after));
     return stored && stored.seq <= last ? this.#open(stored) : undefined;
   }
 
   remove(message: number): Promise<void> {
-    return this.wire.remove(this.spec.stream, message);
+    return this.#remaking(() => this.wire.remove(this.spec.stream, message));
   }
 
   /** Looks at the messages that are there now, oldest first. Following later ones might never end. */
@@ -112,6 +117,18 @@ export class Queue<T> {
         return { retryInMs: Math.min(FIRST_RETRY_MS * leased.delivery, SLOWEST_RETRY_MS) };
       }
     });
+  }
+
+  /** A derived queue may be gone whenever the server has restarted. */
+  async #remaking<Reply>(request: () => Promise<Reply>): Promise<Reply> {
+    for (;;) {
+      try {
+        return await request();
+      } catch (error) {
+        if (!(error instanceof MissingStreamError && this.spec.isDerived)) throw error;
+        await this.wire.declareQueue(this.spec);
+      }
+    }
   }
 
   async #open(stored: Stored): Promise<Queued<T>> {

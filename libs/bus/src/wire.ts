@@ -36,8 +36,11 @@ export interface Hint extends Packet {
 export interface Leased extends Stored {
   /** 1 the first time that this message is delivered. */
   delivery: number;
-  /** Keeps the lease even if the event loop is blocked, for up to this long. Only while in hand. */
-  outlast: (stallMs: number) => void;
+  /**
+   * Keeps the lease even if the event loop is blocked, for up to this long. Only while in hand. It
+   * resolves once that holds, and all that this process has sent so far has left it.
+   */
+  outlast: (stallMs: number) => Promise<void>;
   /** Keeps the message in hand, and gives its slot to the next. */
   freeSlot: () => void;
 }
@@ -47,6 +50,12 @@ export interface Leased extends Stored {
  * `abandon` says nothing, and leaves the message to whoever holds it now.
  */
 export type Settlement = 'done' | 'abandon' | { retryInMs: number };
+
+/** No message of a stream lies outside these `seq`s. `last` is the last that it has stored, there or not. */
+export interface Extent {
+  first: number;
+  last: number;
+}
 
 export interface Consumer {
   /** Takes no more messages, and resolves once those in hand are settled. */
@@ -72,8 +81,7 @@ export interface Wire {
   next(stream: string, subject: string, seq: number): Promise<Found | undefined>;
   last(stream: string, subject: string): Promise<Stored | undefined>;
   remove(stream: string, seq: number): Promise<void>;
-  /** The `seq` of the last message that the stream has stored, under any subject. */
-  endOf(stream: string): Promise<number>;
+  extentOf(stream: string): Promise<Extent>;
   /** Removes a subject's messages up to and including `seq`. The subject may end in `>`. */
   purge(stream: string, subject: string, seq: number): Promise<void>;
   /** Tells whoever watches the subject now, and stores nothing. */

@@ -92,6 +92,10 @@ export const Assignment = z.object({
   dryRun: z.boolean().optional(),
   /** When its run was restored from a backup. It is added as the assignment is sent. */
   restoredAt: z.number().optional(),
+  /** When it was sent, if the sender knew that nobody had sent it before. */
+  firstSentAt: z.number().optional(),
+  /** The message that its journal's claim names, if the queue has lost that. */
+  replaces: z.int().optional(),
   /** What earlier attempts did, in this run or in those that it reruns. */
   handover: z.object({
     /** Where idempotency keys come from. */

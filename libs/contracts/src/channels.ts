@@ -6,11 +6,11 @@ import { RelayedEnd, RelayedOrder } from './child-runs';
 import { Command, Notice, Purge, Refusal, Reservation, Successor, Timer, Wake } from './commands';
 import { StoredRunRecord } from './differences';
 import type { Answer } from './events';
-import { JournalRecord } from './journal';
+import { Holding, JournalRecord } from './journal';
 import { Findings, Hit, Lookup } from './lookups';
 import { PublishedOutcome, Question, RunSummary, StatusMark } from './outcome';
 import { PermitHolders, RateState, Ticket } from './permits';
-import { Replica } from './roles';
+import { Replica, RollCall } from './roles';
 import { ScheduleState } from './schedules';
 import { StoredTree, TreeLink } from './task-trees';
 import { Activation } from './team';
@@ -30,6 +30,8 @@ export interface LogSpec<T> {
   announceOn?: string;
   /** Keeps only each key's last record. */
   latestOnly?: boolean;
+  /** Turns what an earlier format stored into what `schema` takes. */
+  migrate?: (json: unknown) => unknown;
   schema: z.ZodType<T>;
 }
 
@@ -37,6 +39,8 @@ export interface LogSpec<T> {
 export interface QueueSpec<T> {
   stream: string;
   subject: string;
+  /** Its messages follow from the logs, and are sent again if it loses them. So it need not sync. */
+  isDerived?: boolean;
   /** Absent where the receiver reads the bytes itself. */
   schema?: z.ZodType<T>;
 }
@@ -90,11 +94,14 @@ export interface Channels {
   memory: LogSpec<Board>;
   trees: LogSpec<StoredTree>;
   treeLinks: LogSpec<TreeLink>;
-  journals: (role: string) => LogSpec<JournalRecord>;
+  /** Records that were ready together share a message, and so a sync of the disk. */
+  journals: (role: string) => LogSpec<JournalRecord[]>;
   blobs: Omit<LogSpec<never>, 'schema'>;
   broadcasts: {
-    rollCall: BroadcastSpec<object>;
+    rollCall: BroadcastSpec<RollCall>;
     present: BroadcastSpec<Replica>;
+    /** Its key is the role. */
+    holdings: BroadcastSpec<Holding>;
     purges: BroadcastSpec<Purge>;
     /** A summary that has been removed, which no reader of its log would notice. */
     purged: BroadcastSpec<Hit>;
@@ -104,6 +111,13 @@ export interface Channels {
     /** Its key is `<role>.<runId>`. */
     tokens: BroadcastSpec<Tokens>;
   };
+}
+
+const JournalRecords = z.array(JournalRecord);
+
+/** Format 1 stored each record of a journal by itself. */
+function asList(json: unknown): unknown {
+  return Array.isArray(json) ? json : [json];
 }
 
 /** Every subject and stream of one team. */
@@ -142,7 +156,7 @@ export function channelsOf(team: string): Channels {
     notices: { ...place('notices'), schema: Notice },
     relay: { ...place('relay'), schema: RelayedOrder },
     ends: { ...place('ends'), schema: RelayedEnd },
-    work: (role) => ({ ...place(`work.${role}`), schema: Assignment }),
+    work: (role) => ({ ...place(`work.${role}`), schema: Assignment, isDerived: true }),
     versions: log('versions', Activation),
     runs: log('runs', StoredRunRecord),
     successors: { ...place('successors'), schema: Successor },
@@ -165,11 +179,12 @@ export function channelsOf(team: string): Channels {
     memory: { ...place('memory'), schema: Board, latestOnly: true },
     trees: { ...place('trees'), schema: StoredTree, latestOnly: true },
     treeLinks: { ...place('treelinks'), schema: TreeLink },
-    journals: (role) => log(`journal.${role}`, JournalRecord),
+    journals: (role) => ({ ...log(`journal.${role}`, JournalRecords), migrate: asList }),
     blobs: place('blobs'),
     broadcasts: {
-      rollCall: { subject: `${root}.rollcall`, schema: z.object({}) },
+      rollCall: { subject: `${root}.rollcall`, schema: RollCall },
       present: { subject: `${root}.present`, schema: Replica },
+      holdings: { subject: `${root}.holdings`, schema: Holding },
       purges: { subject: `${root}.purges`, schema: Purge },
       purged: { subject: `${root}.purged`, schema: Hit },
       refusals: { subject: `${root}.refusals`, schema: Refusal },

@@ -82,15 +82,21 @@ export const Fitting = z.object({
 });
 export type Fitting = z.infer<typeof Fitting>;
 
+const Claim = z.object({
+  type: z.literal('claim'),
+  dispatch: z.int(),
+  message: z.int(),
+  delivery: z.int(),
+  at: z.number(),
+});
+
+/** A worker says that it holds an attempt, where neither the journal nor the queue shows that. */
+export const Holding = z.object({ journal: z.string(), claim: Claim });
+export type Holding = z.infer<typeof Holding>;
+
 /** What happened in one attempt. Workers write it; the supervisor only ever ends it. */
 export const JournalRecord = z.discriminatedUnion('type', [
-  z.object({
-    type: z.literal('claim'),
-    dispatch: z.int(),
-    message: z.int(),
-    delivery: z.int(),
-    at: z.number(),
-  }),
+  Claim,
   z.object({
     type: z.literal('release'),
     /** How the process that did the work died. It counts as a crash. */

@@ -1,4 +1,4 @@
-import type { Bus, Cursor, Delivery, Settlement } from '@reeve/bus';
+import { toBytes, type Bus, type Cursor, type Delivery, type Settlement } from '@reeve/bus';
 import {
   journalKey,
   Redaction,
@@ -13,13 +13,15 @@ import { Journal, learnFromJournal } from '@reeve/engine';
 const FRESH_MS = 1000;
 /** Still within a lease, and longer than any answer from a bus that is far away but usable. */
 const CONFIRMED_MS = 2200;
+/** More than this does not wait for company, so that a message stays small. */
+const MOST_UNSTORED_BYTES = 128 * 1024;
 
 /** Somebody else has written to the journal: a later delivery, or the supervisor sealing it. */
 export class FencedError extends Error {
   override message = 'This attempt was taken over or ended elsewhere.';
 }
 
-/** A claim that was just stored, and the journal's last one before it. */
+/** A claim that was just made, and the journal's last one before it. */
 export interface Taken {
   claim: JournalRecordOf<'claim'>;
   previous?: JournalRecordOf<'claim'>;
@@ -32,10 +34,14 @@ export class JournalClaim {
   readonly journal = new Journal();
   /** Knows the values of every record, also of a read that was made again since. */
   readonly redaction: Redaction;
-  readonly #cursor: Cursor<JournalRecord>;
+  readonly #cursor: Cursor<JournalRecord[]>;
   /** Parallel calls share the journal, and their records go in one at a time. */
   #turn: Promise<unknown> = Promise.resolve();
   #isFenced = false;
+  /** What `journal` holds already, and the bus does not. */
+  #unstored?: { records: JournalRecord[]; bytes: number; stopTimer: Stop };
+  /** Hears that such records could not be stored. */
+  onLoss?: (error: unknown) => void;
 
   constructor(
     private readonly bus: Bus,
@@ -57,6 +63,13 @@ export class JournalClaim {
     return this.journal.crashes + (this.journal.isHeld ? 1 : 0);
   }
 
+  /** Whether the journal is almost surely empty: nobody has had this assignment, or the time to withdraw it. */
+  get isFresh(): boolean {
+    const { body, delivery } = this.delivery;
+    const ageMs = this.bus.clock.now() - (body.firstSentAt ?? -Infinity);
+    return delivery === 1 && Math.abs(ageMs) <= FRESH_MS;
+  }
+
   async read(): Promise<void> {
     await this.#cursor.catchUp();
   }
@@ -68,8 +81,8 @@ export class JournalClaim {
 
     const { claim } = this.journal;
     if (claim?.dispatch !== body.dispatch) return undefined;
-    // The first claim binds a dispatch to one message, which stays queued. Any other is a copy.
-    if (claim.message !== message) return 'done';
+    // A claim binds a dispatch to one message. Any other is a copy, unless the queue has lost that one.
+    if (claim.message !== message) return claim.message === body.replaces ? undefined : 'done';
     return claim.delivery > delivery ? 'abandon' : undefined;
   }
 
@@ -81,7 +94,8 @@ export class JournalClaim {
     const claim = { type: 'claim', dispatch: body.dispatch, message, delivery, at } as const;
     this.#isFenced = false;
     try {
-      await this.append(claim);
+      if (this.isFresh) this.#claimUnstored(claim);
+      else await this.append(claim);
       return { claim, previous, wasHeld };
     } catch (error) {
       if (error instanceof FencedError) return undefined;
@@ -89,16 +103,67 @@ export class JournalClaim {
     }
   }
 
+  /** Resolves once this record is stored, and every one before it. */
   append(record: JournalRecord): Promise<void> {
+    return this.#inTurn(() => this.#store(record));
+  }
+
+  /**
+   * For a record of what is harmless to do again. It is stored with the next one, or as soon as the
+   * role waits for anything.
+   */
+  appendSoon(record: JournalRecord): Promise<void> {
     return this.#inTurn(async () => {
-      const sentAt = this.bus.clock.now();
-      if (this.#isFenced || !(await this.#cursor.append(record))) {
-        await this.read();
-        throw new FencedError();
-      }
-      this.#apply(record);
-      if (record.type === 'intent') await this.#confirmSince(sentAt);
+      const bytes = toBytes(record).length + (this.#unstored?.bytes ?? 0);
+      if (this.#isFenced || bytes > MOST_UNSTORED_BYTES) return this.#store(record);
+      this.#putOff(record, bytes);
     });
+  }
+
+  /** Resolves once every record so far is stored, which shows that the claim is ours. */
+  flush(): Promise<void> {
+    return this.#inTurn(() => this.#store());
+  }
+
+  /** Tells the supervisor that this delivery is at work. */
+  announce(): void {
+    const { claim } = this.journal;
+    const { body } = this.delivery;
+    if (claim) this.bus.holdings.send(body.workerRole, { journal: journalKey(body), claim });
+  }
+
+  /** The supervisor hears of it all the same, since code that blocks would never get to store it. */
+  #claimUnstored(claim: JournalRecord): void {
+    this.#putOff(claim, 0);
+    this.announce();
+  }
+
+  #putOff(record: JournalRecord, bytes: number): void {
+    this.#apply(record);
+    this.#unstored ??= {
+      records: [],
+      bytes,
+      stopTimer: this.bus.clock.after(0, () => void this.flush().catch(this.#lose)),
+    };
+    this.#unstored.records.push(record);
+    this.#unstored.bytes = bytes;
+  }
+
+  readonly #lose = (error: unknown): void => this.onLoss?.(error);
+
+  async #store(record?: JournalRecord): Promise<void> {
+    const records = [...(this.#unstored?.records ?? []), ...(record ? [record] : [])];
+    if (records.length === 0) return;
+
+    this.#unstored?.stopTimer();
+    const sentAt = this.bus.clock.now();
+    if (this.#isFenced || !(await this.#cursor.append(records))) {
+      await this.read();
+      throw new FencedError();
+    }
+    this.#unstored = undefined;
+    if (record) this.#apply(record);
+    if (record?.type === 'intent') await this.#confirmSince(sentAt);
   }
 
   #apply(record: JournalRecord): void {

@@ -45,6 +45,7 @@ export class Recorder {
     const { files } = this.session;
     const restoring = files.restore();
     if (restoring) await restoring;
+    if (call.tool.effect !== 'read' && !needsIntent(call.tool)) await this.session.flush();
 
     const runAndStore = async (capture?: Capture): Promise<T> => {
       const ran = await this.#runTool(call);
@@ -66,11 +67,11 @@ export class Recorder {
     const traces = { key: needsIntent(tool) ? key : undefined, isRepeatable: tool.isRepeatable };
     if ('error' in ran) {
       const { isDeclined, ...failure } = ran;
-      return this.#store({ type: 'tool_error', ...record, ...failure, ...traces });
+      return this.#store({ type: 'tool_error', ...record, ...failure, ...traces }, tool);
     }
     const ref = `receipt:${this.session.assignment.number}.${++this.#receipts}`;
     const simulated = tool.isSimulated;
-    return this.#store({ type: 'receipt', ref, simulated, ...record, ...ran, ...traces });
+    return this.#store({ type: 'receipt', ref, simulated, ...record, ...ran, ...traces }, tool);
   }
 
   deny(record: Call['record'], reason: string, byPerson: boolean): Promise<CallEnding> {
@@ -88,8 +89,10 @@ export class Recorder {
     return judged(call, await session.life.waitFor(tool, runTool(session, call), args));
   }
 
-  async #store(ending: CallEnding): Promise<CallEnding> {
-    await this.session.record(ending);
+  /** `ran` is the tool, if it did. */
+  async #store(ending: CallEnding, ran?: GrantedTool): Promise<CallEnding> {
+    const hadEffect = ran !== undefined && (ran.effect !== 'read' || needsIntent(ran));
+    await (hadEffect ? this.session.record(ending) : this.session.recordSoon(ending));
     return ending;
   }
 }

@@ -42,6 +42,7 @@ export class Session {
     this.life = new Lifetime(bus.clock);
     this.tools = new Map(deployed.tools);
     this.files = new Workspace(this);
+    claim.onLoss = (error) => this.life.interrupt({ kind: 'lost', error });
   }
 
   get journal(): Journal {
@@ -57,14 +58,18 @@ export class Session {
   }
 
   /** Resolves once the record is stored. Nothing that depends on it may happen before. */
-  async record(record: JournalRecord): Promise<void> {
-    if (this.life.isClosed) this.life.throwIfOver();
-    try {
-      await this.claim.append(record);
-    } catch (error) {
-      this.life.interrupt({ kind: 'lost', error });
-      throw error;
-    }
+  record(record: JournalRecord): Promise<void> {
+    return this.#journaling(() => this.claim.append(record));
+  }
+
+  /** The role need not wait for this record: if it is lost, its call is harmless to make again. */
+  recordSoon(record: JournalRecord): Promise<void> {
+    return this.#journaling(() => this.claim.appendSoon(record));
+  }
+
+  /** Comes before any effect that has no record ahead of it. */
+  flush(): Promise<void> {
+    return this.#journaling(() => this.claim.flush());
   }
 
   /** The directory of this assignment's own copy of the workspace, made on first use. */
@@ -77,5 +82,15 @@ export class Session {
   close(): void {
     this.life.close();
     this.files.remove();
+  }
+
+  async #journaling(action: () => Promise<void>): Promise<void> {
+    if (this.life.isClosed) this.life.throwIfOver();
+    try {
+      await action();
+    } catch (error) {
+      this.life.interrupt({ kind: 'lost', error });
+      throw error;
+    }
   }
 }

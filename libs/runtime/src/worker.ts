@@ -51,8 +51,11 @@ export class Worker implements Service {
   readonly #servers: Servers;
   readonly #quarantine = new Quarantine();
   readonly #sessions = new Set<Session>();
+  /** By message. */
+  readonly #claims = new Map<number, JournalClaim>();
   #stopFollowing?: Stop;
   #stopAnswering?: Stop;
+  #stopAnnouncing?: Stop;
   #endOutdated?: Stop;
   #isDraining = false;
 
@@ -95,6 +98,10 @@ export class Worker implements Service {
       models,
       slowCalls: slowCallsOf(this.#sessions, this.bus.clock.now()),
     }));
+    // Also while it drains, since its writes go on.
+    this.#stopAnnouncing = this.bus.rollCall.listen(this.role, ({ lost = [] }) => {
+      for (const message of lost) this.#claims.get(message)?.announce();
+    });
     return Promise.resolve();
   }
 
@@ -109,14 +116,13 @@ export class Worker implements Service {
 
   /** Ends its MCP servers and its gateway, once it has drained. */
   close(): Promise<void> {
+    this.#stopAnnouncing?.();
     this.gateway.close();
     return this.#servers.close();
   }
 
   async #serve(delivery: Delivery<Assignment>): Promise<Settlement> {
     const assignment = delivery.body;
-    // A handler that blocks the event loop is alive. If it stays so, the supervisor ends the attempt.
-    delivery.outlast(overdueAfterMs(assignment));
     const team = await this.#versions.team(assignment.teamVersion);
     // Not before: a worker may start ahead of the supervisor that creates the log.
     this.#stopFollowing ??= this.#versions.follow(this.logger, () => {
@@ -162,9 +168,12 @@ export class Worker implements Service {
     const { crashes } = claim;
     const taken = await claim.take();
     if (!taken) return undefined;
+    // A handler that blocks the event loop is alive. If it stays so, the supervisor ends the attempt.
+    await delivery.outlast(overdueAfterMs(assignment));
 
     const { redaction } = claim;
     const hide = (content: unknown): unknown => redaction.hide(this.deployed.secrets.mask(content));
+    this.#claims.set(delivery.message, claim);
     try {
       const ending = await this.#observer.around(delivery, taken, hide, async () => {
         const record =
@@ -186,6 +195,8 @@ export class Worker implements Service {
       const { runId, taskId, parentTraceId: traceId } = assignment;
       this.logger.info({ runId, taskId, traceId }, error.message);
       return claim.verdict() ?? 'abandon';
+    } finally {
+      this.#claims.delete(delivery.message);
     }
   }
 

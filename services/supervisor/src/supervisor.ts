@@ -35,6 +35,7 @@ import { takeCommand, takeTimer } from './runs/commands';
 import { readAgainLater, sourceOf, type Context } from './runs/context';
 import { Driver, type Prepare } from './runs/driver';
 import { openRun, requestOf } from './runs/intake';
+import { QueueWatches } from './runs/queue-watch';
 import { announceRefusal } from './runs/refusals';
 import { Scheduler } from './schedules/scheduler';
 import { Indexer } from './search/indexer';
@@ -83,6 +84,7 @@ export class Supervisor implements Service {
       joining: new InTurn(),
       signalling: new InTurn(),
       lines: new RoleLines(bus),
+      queues: new QueueWatches(bus, logger),
       permits: new RunPermits(bus, versions),
       versions,
       breakers: new Breakers(bus, 'role', logger),
@@ -119,6 +121,8 @@ export class Supervisor implements Service {
     );
     // Before activating, so that no replica sends work to a role that has no queue yet.
     await bus.declare(Object.keys(team.roles));
+    // Each makes its queue again as soon as a restarted server is back.
+    for (const role of Object.keys(team.roles)) this.#context.queues.of(role);
     await requireNoRestore(bus);
     await bus.clock.set?.();
     // Also before activating, since on a full bus activating waits for the room that purging makes.

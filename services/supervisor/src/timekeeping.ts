@@ -4,7 +4,7 @@ import { takeTimer } from './runs/commands';
 import type { Context } from './runs/context';
 import type { Scheduler } from './schedules/scheduler';
 
-const UNLEASED = { delivery: 1, outlast() {}, freeSlot() {} };
+const UNLEASED = { delivery: 1, async outlast() {}, freeSlot() {} };
 
 /** Gives when the first of the others is due. */
 async function takeDueTimers(context: Context): Promise<number> {

@@ -38,6 +38,7 @@ export class Upkeep {
     const { bus, versions } = this.context;
     const roles = Object.keys(versions.active?.team.roles ?? {});
     await this.#mendQueues(roles);
+    await this.context.queues.check();
     await versions.refresh();
     await versions.reinstate();
     const isDue = this.#rounds++ % ROUNDS_PER_DISK_CHECK === 0;

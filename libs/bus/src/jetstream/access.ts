@@ -73,7 +73,7 @@ function unionOf(parts: Permissions[]): Permissions {
 }
 
 /** It also ends the work of roles that have left the team, so its streams cannot be listed. */
-function ofSupervisor(team: string, { children, parents }: Relatives): Permissions[] {
+function ofSupervisor(team: string, roles: string[], { children, parents }: Relatives): Permissions[] {
   const streamOperations = ['INFO', 'CREATE', 'PURGE', 'MSG.GET', 'MSG.DELETE'];
   const consumerOperations = ['INFO', 'DURABLE.CREATE', 'MSG.NEXT'];
   // A large order or end travels as a blob of the team that gets it.
@@ -85,6 +85,7 @@ function ofSupervisor(team: string, { children, parents }: Relatives): Permissio
     ...parents.map((parent) => sending(parent, 'ends')),
     publishing(...streamOperations.map((operation) => `$JS.API.STREAM.${operation}.*`)),
     publishing(...consumerOperations.map((operation) => `$JS.API.CONSUMER.${operation}.*.*`)),
+    publishing(...roles.map((role) => `$JS.API.STREAM.DELETE.${channelsOf(team).work(role).stream}`)),
     hearing(`reeve.${team}.>`),
   ];
 }
@@ -92,14 +93,15 @@ function ofSupervisor(team: string, { children, parents }: Relatives): Permissio
 function ofWorker(team: string, role: string): Permissions[] {
   const channels = channelsOf(team);
   const { work, journals, versions, modelBreakers, blackboards, memory, blobs } = channels;
-  const { rollCall, present, tokens } = channels.broadcasts;
+  const { rollCall, present, holdings, tokens } = channels.broadcasts;
   const { stream } = work(role);
   return [
     toPull(stream, stream),
     toRead(versions),
     ...[journals(role), channels.writes, modelBreakers, blackboards, memory, blobs].map(toWrite),
     hearing(`${rollCall.subject}.${role}`),
-    publishing(`${present.subject}.${role}`, `${tokens.subject}.${role}.*`),
+    publishing(`${present.subject}.${role}`, `${holdings.subject}.${role}`),
+    publishing(`${tokens.subject}.${role}.*`),
   ];
 }
 
@@ -162,7 +164,7 @@ export function usersOf(
   }
 
   return [
-    user('supervisor', ofSupervisor(team, relatives)),
+    user('supervisor', ofSupervisor(team, roles, relatives)),
     user('client', ofClient(team)),
     ...roles.map((role) => user({ role }, ofWorker(team, role))),
   ];

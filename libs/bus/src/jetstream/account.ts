@@ -12,6 +12,8 @@ const DEFAULT_STREAM_BYTES = 256 * 1024 * 1024;
 /** A bound of 0 or less is none. */
 export interface AccountLimits {
   max_storage: number;
+  /** Here 0 means none at all. */
+  max_memory: number;
   max_streams: number;
   storage_max_stream_bytes?: number;
   max_bytes_required?: boolean;

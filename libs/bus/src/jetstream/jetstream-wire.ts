@@ -5,6 +5,7 @@ import { Events, MsgHdrsImpl, type NatsConnection } from 'nats';
 import { Stalls } from '../stalls';
 import type {
   Consumer,
+  Extent,
   Found,
   Hint,
   Leased,
@@ -22,6 +23,7 @@ import { openConnection, type BusAddress } from './connection';
 import { Layout } from './layout';
 import { Leases } from './leases';
 import { fromHeaders, Mailbox } from './mailbox';
+import { declareInMemory, suitsMemoryQueues } from './memory-queues';
 import { PullConsumer } from './pull-consumer';
 import { PullRefusals } from './pull-refusals';
 import { Requests } from './requests';
@@ -41,6 +43,10 @@ export interface WireOptions {
   patienceMs: number;
   /** Of new streams. By default three on a cluster, else one. */
   replicas?: number;
+}
+
+interface StateReply {
+  state: { first_seq: number; last_seq: number };
 }
 
 interface StoredReply {
@@ -113,7 +119,11 @@ export class JetStreamWire implements Wire {
 
   async declareQueue(queue: QueuePlace): Promise<void> {
     const replicas = this.replicas();
-    await declareQueue(this.#api, await this.#layout.homeOf(queue, replicas), queue, replicas);
+    const home = await this.#layout.homeOf(queue, replicas);
+    if (queue.isDerived && suitsMemoryQueues(this.serverVersion, this.#isClustered)) {
+      await declareInMemory(this.#api, queue, this.clock.now());
+    }
+    await declareQueue(this.#api, home, queue, replicas);
   }
 
   async depthOf(queue: QueuePlace): Promise<QueueDepth | undefined> {
@@ -171,10 +181,10 @@ export class JetStreamWire implements Wire {
     throw failureOf(stream, error);
   }
 
-  async endOf(stream: string): Promise<number> {
-    const reply = await this.#manage<{ state: { last_seq: number } }>('STREAM.INFO', stream);
+  async extentOf(stream: string): Promise<Extent> {
+    const reply = await this.#manage<StateReply>('STREAM.INFO', stream);
     if (reply.error) throw failureOf(stream, reply.error);
-    return reply.state.last_seq;
+    return { first: reply.state.first_seq, last: reply.state.last_seq };
   }
 
   async purge(stream: string, subject: string, seq: number): Promise<void> {

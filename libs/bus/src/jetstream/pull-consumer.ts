@@ -144,10 +144,11 @@ export class PullConsumer implements Consumer {
     this.#held.set(id, hold);
     this.#inSlots.add(hold);
     this.leases.hold(lease);
-    const outlast = (stallMs: number): void => {
+    const outlast = (stallMs: number): Promise<void> => {
       hold.stallMs = stallMs;
       this.leases.hold(hold.lease, stallMs);
       this.leases.reportSoon();
+      return yieldToIo();
     };
     const freeSlot = (): void => {
       this.#inSlots.delete(hold);

@@ -19,6 +19,7 @@ export function stepsOf(session: Session): HandlerContext['step'] {
 
     let step = earlier.get(id) ?? journal.steps.get(id);
     if (!step) {
+      await session.flush();
       const made = await make();
       // `make` may have caught the interruption, and given a value that stands for it.
       life.throwIfOver();

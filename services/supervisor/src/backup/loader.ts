@@ -1,5 +1,5 @@
 import { RESTORED_HEADER, toBytes, type Bus, type Packet } from '@reeve/bus';
-import { channelsOf, isObject, parseJson, required } from '@reeve/contracts';
+import { channelsOf, required } from '@reeve/contracts';
 import { readGoal, runIdOf } from '@reeve/engine';
 import type { Message } from './file';
 import { holds, isAmong, shelvesToSave, type Shelf } from './shelves';
@@ -61,11 +61,8 @@ export class Loader {
       return this.#enqueue(shelf, isAmong(shelf, [goals]) ? batch.map(named) : batch);
     }
 
-    // A claim ties its attempt to a message in the role's queue. Without one, the attempt is sent anew.
-    const isJournal = isAmong(shelf, this.roles.map(journals));
-    const kept = isJournal ? batch.filter((message) => !isClaim(message)) : batch;
-    this.#noteRuns(shelf, kept, isJournal);
-    await this.#append(shelf, kept);
+    this.#noteRuns(shelf, batch, isAmong(shelf, this.roles.map(journals)));
+    await this.#append(shelf, batch);
   }
 
   async #enqueue({ place }: Shelf, batch: Message[]): Promise<void> {
@@ -123,14 +120,4 @@ function named(message: Message): Message {
   if (refusal !== undefined || goal.id !== undefined) return message;
   const id = runIdOf(goal, { storedAt: message.storedAt, message: message.seq });
   return { ...message, data: toBytes({ ...goal, id }) };
-}
-
-function isClaim({ data }: Message): boolean {
-  try {
-    const record = parseJson(Buffer.from(data).toString());
-    return isObject(record) && record.type === 'claim';
-  } catch {
-    // Whoever reads that journal says what is wrong with it.
-    return false;
-  }
 }

@@ -64,11 +64,13 @@ export function isPermit({ team }: Bus, subject: string): boolean {
 }
 
 /** The `seq` of the last message of its stream, which may not have been created. */
-export function endOf({ wire }: Bus, { place }: Shelf): Promise<number> {
-  return wire.endOf(place.stream).catch((error: unknown) => {
+export async function endOf({ wire }: Bus, { place }: Shelf): Promise<number> {
+  try {
+    return (await wire.extentOf(place.stream)).last;
+  } catch (error) {
     if (error instanceof MissingStreamError) return 0;
     throw error;
-  });
+  }
 }
 
 /** A batch is read in no order, so a run that was purged meanwhile may lack any of its records. */

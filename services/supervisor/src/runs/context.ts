@@ -3,6 +3,7 @@ import type { Logger, RunRecord, Secrets } from '@reeve/contracts';
 import type { Run } from '@reeve/engine';
 import type { RoleLines } from '../load/role-lines';
 import type { RunPermits } from '../load/run-permits';
+import type { QueueWatches } from './queue-watch';
 import type { Holder } from '../token-holders';
 
 export const UNREADABLE_RETRY_MS = 1000;
@@ -23,6 +24,7 @@ export interface Context {
   /** By run. Signals that raced would each read the log again for every one that won. */
   signalling: InTurn;
   lines: RoleLines;
+  queues: QueueWatches;
   permits: RunPermits;
 }
 

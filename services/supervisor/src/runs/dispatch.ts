@@ -1,4 +1,4 @@
-import { Bell, type Cursor, type Loan } from '@reeve/bus';
+import { Bell, type Cursor } from '@reeve/bus';
 import {
   formatMs,
   journalKey,
@@ -7,6 +7,7 @@ import {
   Redaction,
   type Assignment,
   type JournalRecord,
+  type JournalRecordOf,
   type Stop,
   type Team,
 } from '@reeve/contracts';
@@ -20,8 +21,10 @@ import {
 } from '@reeve/engine';
 import { traceLostDelivery } from '@reeve/telemetry';
 import type { Place, RoleLine } from '../load/role-lines';
+import { Carrier } from './carrier';
 import type { Context } from './context';
 import { withHandedReceipts } from './handed-receipts';
+import type { QueueWatch } from './queue-watch';
 
 export interface Reported {
   report: WorkerReport;
@@ -32,7 +35,9 @@ export interface Reported {
 /** Sends one dispatch of an assignment to its role, and follows its journal until that is over. */
 export class Dispatch {
   readonly #journal = new Journal();
-  readonly #cursor: Cursor<JournalRecord>;
+  readonly #cursor: Cursor<JournalRecord[]>;
+  readonly #carrier: Carrier;
+  readonly #queue: QueueWatch;
   readonly #entrant: Entrant;
   readonly #bell = new Bell();
   readonly #line: RoleLine;
@@ -40,8 +45,8 @@ export class Dispatch {
   /** When a worker first took this dispatch. */
   claimedAt?: number;
   #bytes = 0;
-  /** Its place in the role's queue, once this replica has sent it. */
-  #sent?: Loan;
+  /** The latest that it has heard of, stored or not. */
+  #claim?: JournalRecordOf<'claim'>;
   #hasReadJournal = false;
   #isProbe = false;
   #isOverdue = false;
@@ -55,7 +60,11 @@ export class Dispatch {
     private readonly task: Task,
     readonly assignment: Assignment,
     rank: number,
+    /** Whether this driver has just decided on it, so that nobody has sent it and its journal is empty. */
+    private readonly isNew: boolean,
   ) {
+    this.#carrier = new Carrier(this.#journal, assignment.dispatch);
+    this.#queue = context.queues.of(assignment.workerRole);
     const { concurrency = 1 } = own(team.roles, assignment.workerRole) ?? {};
     this.#line = context.lines.of(assignment.workerRole);
     this.#place = this.#line.join(rank, concurrency, this.#bell.ring);
@@ -68,17 +77,19 @@ export class Dispatch {
     });
   }
 
-  /** Gives nothing if it was stopped first. `isNew` saves reading a journal that should be empty. */
-  async run(isNew: boolean): Promise<Reported | undefined> {
+  /** Gives nothing if it was stopped first. */
+  async run(): Promise<Reported | undefined> {
     const stopWatch = this.#cursor.watch(this.#bell.ring);
+    const stopQueueWatch = this.#watchQueue();
     try {
-      if (!isNew) await this.#cursor.catchUp();
+      if (!this.isNew) await this.#cursor.catchUp();
+      if (this.#carrier.claimed !== undefined) void this.#queue.check();
       this.#hasReadJournal = true;
       while (!this.#isStopped) {
         const report = this.#journal.report(this.assignment);
         if (report) {
           await this.#tellBreaker(report);
-          await this.#sent?.reclaim();
+          await this.#carrier.sent?.reclaim();
           return { report, bytes: this.#bytes };
         }
         await this.#step();
@@ -86,6 +97,7 @@ export class Dispatch {
       return undefined;
     } finally {
       stopWatch();
+      stopQueueWatch();
       this.#line.leave(this.#place);
       this.#stopOverdueTimer?.();
     }
@@ -107,24 +119,60 @@ export class Dispatch {
     this.#bell.ring();
   }
 
+  #watchQueue(): Stop {
+    return this.#queue.add(journalKey(this.assignment), {
+      messages: () => this.#carrier.messages,
+      onGone: (message) => {
+        this.#carrier.noteGone(message);
+        this.#bell.ring();
+      },
+      onHolding: (claim) => {
+        if (claim.dispatch !== this.assignment.dispatch) return;
+        this.#carrier.noteHolder();
+        if (this.claimedAt === undefined) this.#noteClaim(claim);
+      },
+    });
+  }
+
   async #step(): Promise<void> {
-    const seal = this.#seal() ?? (await this.#sendOnce());
+    const ending = this.#seal();
+    if (!ending && this.#carrier.isLost) return this.#recover();
+    const seal = ending ?? (await this.#sendOnce());
     if (!seal) {
       await this.#bell.wait();
       return this.#cursor.poll();
     }
     // A worker's next append now fails, so all that the journal holds is all that it will have done.
-    if (!(await this.#cursor.append(seal))) return this.#cursor.catchUp();
+    if (!(await this.#cursor.append([seal]))) return this.#cursor.catchUp();
 
-    const { claim, isHeld } = this.#journal;
+    const claim = this.#claim;
+    const isHeld = this.#journal.isHeld || claim !== this.#journal.claim;
     if (claim && isHeld) {
       const cause = this.#withdrawn === undefined ? 'worker_lost' : 'withdrawn';
       traceLostDelivery(this.context.bus.team, this.assignment, claim, cause);
     }
     this.#apply(seal);
     // A worker would drop it, but until then it would count as work, and scale the role up.
-    if (!this.#sent || isHeld) return;
-    await this.context.bus.work(this.assignment.workerRole).remove(this.#sent.message);
+    const { sent } = this.#carrier;
+    if (sent && !isHeld) await this.context.bus.work(this.assignment.workerRole).remove(sent.message);
+  }
+
+  /** Takes one step towards sending again what the queue has lost. */
+  async #recover(): Promise<void> {
+    const carrier = this.#carrier;
+    const { claimed, mayBeHeld } = carrier;
+    if (claimed !== undefined && mayBeHeld) {
+      carrier.noteRollCall();
+      await this.#queue.askForHolder(claimed);
+      // Silence means nothing while this replica cannot reach the bus.
+      if (!carrier.wasLastCallAnswered) this.#cursor.doubt();
+      return this.#cursor.poll();
+    }
+
+    // A message also leaves its queue when its work is done.
+    const { seq } = this.#cursor;
+    await this.#cursor.catchUp();
+    if (this.#cursor.seq === seq && !this.#isStopped) await this.#send({ replaces: claimed });
   }
 
   /** The record by which the supervisor ends the attempt, if it must. */
@@ -149,9 +197,8 @@ export class Dispatch {
   /** Publishes the assignment, or gives the suspension that its role's open breaker calls for. */
   async #sendOnce(): Promise<JournalRecord | undefined> {
     const { bus, breakers } = this.context;
-    const { runId, number, workerRole, dispatch } = this.assignment;
-    if (this.#sent || this.#journal.claim?.dispatch === dispatch) return undefined;
-    if (this.#place.state === 'waiting') return undefined;
+    const { workerRole, dispatch } = this.assignment;
+    if (this.#carrier.messages.length > 0 || this.#place.state === 'waiting') return undefined;
 
     const admission = await breakers.enter(
       workerRole,
@@ -168,12 +215,19 @@ export class Dispatch {
       };
     }
 
+    this.#isProbe = admission.kind === 'probe';
+    await this.#send({ firstSentAt: this.isNew ? bus.clock.now() : undefined });
+    return undefined;
+  }
+
+  async #send(sending: Pick<Assignment, 'firstSentAt' | 'replaces'>): Promise<void> {
+    const { bus } = this.context;
+    const { runId, number, workerRole, dispatch } = this.assignment;
     const message = await withHandedReceipts(this.context, this.team, this.task, this.assignment);
     // A predecessor may have sent it too. The first claim makes the other one a copy.
     const owner = `${runId}.sent-${number}-${dispatch}-${Math.round(bus.clock.now())}`;
-    this.#sent = await bus.work(workerRole).lend(owner, message);
-    this.#isProbe = admission.kind === 'probe';
-    return undefined;
+    const loan = await bus.work(workerRole).lend(owner, { ...sending, ...message });
+    this.#carrier.noteSent(loan, sending.replaces);
   }
 
   /** Before the engine hears of it, so that a retry already meets the breaker that this opens. */
@@ -197,18 +251,25 @@ export class Dispatch {
 
   #apply(record: JournalRecord): void {
     this.#journal.apply(record);
-    if (record.type === 'claim' && record.dispatch === this.assignment.dispatch) {
-      this.claimedAt ??= record.at;
+    if (record.type === 'claim') return this.#noteClaim(record);
+    if (!this.#journal.isHeld) this.#stopTiming();
+  }
+
+  #noteClaim(claim: JournalRecordOf<'claim'>): void {
+    this.#claim = claim;
+    if (claim.dispatch === this.assignment.dispatch) {
+      this.claimedAt ??= claim.at;
       this.#line.claim(this.#place);
     }
-    if (this.#journal.isHeld && record.type !== 'claim') return;
-
-    this.#stopOverdueTimer?.();
-    this.#isOverdue = false;
-    if (record.type !== 'claim') return;
+    this.#stopTiming();
     this.#stopOverdueTimer = this.context.bus.clock.after(overdueAfterMs(this.assignment), () => {
       this.#isOverdue = true;
       this.#bell.ring();
     });
+  }
+
+  #stopTiming(): void {
+    this.#stopOverdueTimer?.();
+    this.#isOverdue = false;
   }
 }

@@ -40,6 +40,8 @@ export class Driver {
   readonly #dispatches = new Map<string, Dispatch>();
   /** Tasks whose attempt may have changed since their dispatch was last looked at. */
   readonly #touched = new Set<string>();
+  /** Those of them whose assignment this very driver has decided on. */
+  readonly #assigned = new Set<string>();
   /** The role of each task that waits behind a breaker. */
   readonly #held = new Map<string, string>();
   readonly #reports: Reported[] = [];
@@ -200,19 +202,19 @@ export class Driver {
 
       const isStarted = dispatch !== undefined;
       const assignment = { ...attempt.assignment, restoredAt };
-      dispatch ??= new Dispatch(this.context, team, task, assignment, rankOfWork(run, task));
+      const isNew = this.#assigned.has(taskId) && assignment.dispatch === 1 && restoredAt === undefined;
+      dispatch ??= new Dispatch(this.context, team, task, assignment, rankOfWork(run, task), isNew);
       if (attempt.withdrawn !== undefined) dispatch.withdraw(attempt.withdrawn);
       if (!isStarted) this.#start(dispatch);
     }
     this.#touched.clear();
+    this.#assigned.clear();
   }
 
   #start(dispatch: Dispatch): void {
-    const { assignment } = dispatch;
-    this.#dispatches.set(assignment.taskId, dispatch);
-    const isNew = this.lease.delivery === 1 && assignment.dispatch === 1;
+    this.#dispatches.set(dispatch.assignment.taskId, dispatch);
     dispatch
-      .run(isNew && assignment.restoredAt === undefined)
+      .run()
       .then((reported) => reported && this.#reports.push(reported))
       .catch((error: unknown) => (this.#failure ??= { error }))
       .finally(this.#bell.ring);
@@ -234,12 +236,14 @@ export class Driver {
   }
 
   #note({ events, source }: RunRecord): void {
-    for (const event of events) {
-      if ('taskId' in event && event.taskId !== undefined) this.#touched.add(event.taskId);
-    }
-
     const mine = this.#source;
     this.#decidedLast = isSameMessage(source, mine) && source.delivery === mine.delivery;
+    for (const event of events) {
+      if ('taskId' in event && event.taskId !== undefined) this.#touched.add(event.taskId);
+      if (event.type !== 'assignment') continue;
+      if (this.#decidedLast) this.#assigned.add(event.taskId);
+      else this.#assigned.delete(event.taskId);
+    }
 
     // A crash can publish a wake twice, and a freeze can leave two holders of one. The later one stays.
     if (source.queue !== mine.queue) return;
