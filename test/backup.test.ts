@@ -307,11 +307,11 @@ describe.concurrent('runs that were queued under limits', () => {
     const { definition, original, large } = await behindLarge(context);
     await original.serve(undefined, { without: 'backlog' });
     const bus = original.connect();
-    const endOf = bus.wire.endOf.bind(bus.wire);
+    const extentOf = bus.wire.extentOf.bind(bus.wire);
     // The queues have been read by then, and the permits have not.
-    bus.wire.endOf = async (stream) => {
+    bus.wire.extentOf = async (stream) => {
       if (stream === 'reeve_test_summaries') await original.answer(large, 'approve');
-      return endOf(stream);
+      return extentOf(stream);
     };
     const restored = await saved(context, { connect: () => bus }, definition);
     expect(await original.client.outcome('large')).toMatchObject(SUCCEEDED);

@@ -77,8 +77,8 @@ describe.concurrent('with two supervisors', () => {
         if (hasSibling) team.open(runId);
         else approve(runId);
       });
-      await team.listen(`hints.journal.clerk.${runId}.*`, ({ type }) => {
-        if (type === 'result') approve(runId);
+      await team.listen(`hints.journal.clerk.${runId}.*`, (records) => {
+        if (records.at(-1).type === 'result') approve(runId);
       });
       const siblings = hasSibling ? [job('sibling', 'wait')] : [];
       await team.submit(runId, { tasks: [payment(runId), ...siblings] });

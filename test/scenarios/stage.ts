@@ -70,8 +70,8 @@ export async function stage(options) {
     events: async (runId, type) =>
       (await deployment.client.events(runId)).filter((event) => event.type === type),
 
-    journal: (role, runId, number = 1) =>
-      stored(`journal_${role}`, `journal.${role}.${runId}.${number}`),
+    journal: async (role, runId, number = 1) =>
+      (await stored(`journal_${role}`, `journal.${role}.${runId}.${number}`)).flat(),
     storedOutcomes: (runId = '*') => stored('outcomes', `stored.outcomes.${runId}`),
     /** What an autoscaler reads. */
     async backlog(queue) {

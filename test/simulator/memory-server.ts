@@ -46,7 +46,13 @@ class WorkQueue extends Stream {
   #leases = new Map();
   #seqsById = new Map();
 
-  constructor(private readonly time) {
+  /** It was in memory, and nobody has declared it since the server restarted. */
+  isMissing = false;
+
+  constructor(
+    private readonly time,
+    private readonly isInMemory,
+  ) {
     super();
   }
 
@@ -60,6 +66,7 @@ class WorkQueue extends Stream {
   }
 
   depth() {
+    if (this.isMissing) return undefined;
     const running = this.messages.filter(({ seq }) => this.#leases.get(seq).deliveries > 0).length;
     return { queued: this.messages.length - running, running };
   }
@@ -87,9 +94,14 @@ class WorkQueue extends Stream {
     this.remove(seq);
   }
 
-  /** What a restart of the server does to leases that were renewed in vain while it was away. */
-  expireLeases() {
+  /** Leases were renewed in vain while the server was away, and what it had not synced is gone. */
+  restart() {
     for (const [seq, { isOut }] of this.#leases) if (isOut) this.#expireAfter(seq, 0, false);
+    if (!this.isInMemory) return;
+    for (const { stopTimer } of this.#leases.values()) stopTimer?.();
+    this.#leases.clear();
+    this.messages = [];
+    this.isMissing = true;
   }
 
   #expireAfter(seq, delayMs, isRenewable) {
@@ -107,6 +119,9 @@ class WorkQueue extends Stream {
 
 export class MemoryServer {
   streams = new Map();
+  /** A single server keeps derived queues there. A cluster keeps them on its disks. */
+  hasMemoryQueues = true;
+  onRestart = new Set();
   #watchers = new Map();
 
   constructor(readonly time) {}
@@ -115,13 +130,22 @@ export class MemoryServer {
     if (!this.streams.has(stream)) this.streams.set(stream, new Stream());
   }
 
-  declareQueue({ stream }) {
-    if (!this.streams.has(stream)) this.streams.set(stream, new WorkQueue(this.time));
+  declareQueue({ stream, isDerived }) {
+    const queue =
+      this.streams.get(stream) ?? new WorkQueue(this.time, isDerived && this.hasMemoryQueues);
+    queue.isMissing = false;
+    this.streams.set(stream, queue);
+  }
+
+  /** Each stream on file has synced all that it acknowledged, as with `sync_interval: always`. */
+  restart() {
+    for (const queue of this.queues) queue.restart();
+    for (const reconnect of this.onRestart) reconnect();
   }
 
   stream(name) {
     const stream = this.streams.get(name);
-    if (!stream) throw new MissingStreamError(`There is no stream ${name}.`);
+    if (!stream || stream.isMissing) throw new MissingStreamError(`There is no stream ${name}.`);
     return stream;
   }
 

@@ -67,12 +67,15 @@ export class MemoryWire {
 
   watch(subject, onHint) {
     let isWatching = true;
-    const stop = this.server.watch(subject, (hint) => {
+    const hear = (hint?) => {
       if (this.weather.loses('hint')) return;
       this.host.after(this.weather.delayMs(), () => isWatching && onHint(hint));
-    });
+    };
+    const stop = this.server.watch(subject, hear);
+    this.server.onRestart.add(hear);
     return () => {
       isWatching = false;
+      this.server.onRestart.delete(hear);
       stop();
     };
   }
@@ -87,7 +90,7 @@ export class MemoryWire {
 
   consume({ stream }, slots, handle) {
     const { host, weather, server } = this;
-    const queue = server.stream(stream);
+    const queue = server.streams.get(stream);
     const held = new Set();
     const inSlots = new Set();
     const slotFreed = new Bell();
