@@ -297,3 +297,47 @@ describe('limits on calls', () => {
     );
   });
 });
+
+describe('beside a run of 2,000 tasks', () => {
+  /** Each task takes 10 ms of one of 8 slots, so the large run alone takes 2.5 s. */
+  function withLargeRun(story) {
+    let team;
+    const handler = async () => (await team.sleep(10), { output: {} });
+    const definition = {
+      roles: { clerk: { handler, concurrency: 8 } },
+      tasks: [{ id: 'each', role: 'clerk', forEach: '{{input}}' }],
+      budget: { assignments: 5000 },
+    };
+    return inVirtualTime(definition, async (one) => {
+      team = one;
+      await team.startWorker('clerk');
+      const timed = async (size) => {
+        const startedAt = team.now();
+        const { status } = await team.run({ input: Array.from({ length: size }, (_, n) => n) });
+        expect(status).toBe('succeeded');
+        return team.now() - startedAt;
+      };
+      await story(timed, team);
+    });
+  }
+
+  test('a small goal takes at most five times as long as alone', () =>
+    withLargeRun(async (timed, team) => {
+      const alone = await timed(3);
+      const large = timed(2000);
+      await team.sleep(300);
+      for (let count = 0; count < 5; count++) expect(await timed(3)).toBeLessThan(5 * alone);
+      await large;
+    }));
+
+  test('small goals that never let up leave it its share', () =>
+    withLargeRun(async (timed) => {
+      let isOver = false;
+      const crowd = times(40, async () => {
+        while (!isOver) await timed(3);
+      });
+      expect(await timed(2000)).toBeLessThan(10_000);
+      isOver = true;
+      await crowd;
+    }));
+});

@@ -5,7 +5,7 @@ import { connectOverHttp, Worker } from '@reeve/runtime';
 import { Supervisor } from '@reeve/supervisor/core';
 import { loadTeam } from '@reeve/team';
 import { connect } from 'nats';
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { startNatsProcess } from './support/nats';
 
 const MEBIBYTE = 1024 * 1024;
@@ -32,8 +32,8 @@ function configOf(limits) {
   return `accounts { PLAN {\n jetstream { ${limits} }\n ${users}\n } }`;
 }
 
-async function account(limits, version?) {
-  const nats = await startNatsProcess(configOf(limits), version);
+async function account(limits, version?, server = '') {
+  const nats = await startNatsProcess(`${server}\n${configOf(limits)}`, version);
   onTestFinished(nats.stop);
   const addressOf = (user) => ({ url: nats.url, user: `small.${user}`, password: 'secret' });
 
@@ -48,15 +48,20 @@ async function account(limits, version?) {
     return stop;
   }
 
+  async function manage(action) {
+    const admin = await connect({ servers: nats.url, user: 'admin', pass: 'secret' });
+    return action(await admin.jetstreamManager()).finally(() => admin.close());
+  }
+
   return {
     nats,
     /** Two supervisors and a worker, started together. Gives the way to stop them. */
-    async serve(definition = TEAM) {
+    async serve(definition = TEAM, { worker: hasWorker = true } = {}) {
       const loaded = await loadTeam(definition, {});
       const supervisor = (bus) => new Supervisor(bus, SILENT, { ...loaded, activate: true });
       const worker = (bus) => new Worker(bus, loaded, 'clerk', SILENT, connectOverHttp({}));
       const stops = await Promise.all([
-        run('role.clerk', { role: 'clerk' }, worker),
+        ...(hasWorker ? [run('role.clerk', { role: 'clerk' }, worker)] : []),
         ...[1, 2].map(() => run('supervisor', 'supervisor', supervisor)),
       ]);
       return () => Promise.all(stops.map((stop) => stop()));
@@ -66,12 +71,9 @@ async function account(limits, version?) {
       onTestFinished(() => client.close());
       return client;
     },
-    async streams() {
-      const admin = await connect({ servers: nats.url, user: 'admin', pass: 'secret' });
-      const streams = await (await admin.jetstreamManager()).streams.list().next();
-      await admin.close();
-      return streams.map(({ config }) => config);
-    },
+    manage,
+    streams: () =>
+      manage(async ({ streams }) => (await streams.list().next()).map(({ config }) => config)),
   };
 }
 
@@ -180,4 +182,78 @@ test('a team that does not fit is told how many streams it takes', async () => {
   const { serve } = await account(SMALL_PLAN);
   const roles = { clerk, porter: clerk };
   await expect(serve({ ...TEAM, roles })).rejects.toThrow('8 streams, and 2 more for each role');
+});
+
+describe("a role's queue", () => {
+  const name = 'reeve_small_work_clerk';
+  const storageOf = async ({ streams }) =>
+    (await streams()).find((one) => one.name === name).storage;
+
+  test.for([
+    ['memory', 'a single server', 'max_streams: -1', '2.11', ''],
+    ['file', 'an account without memory', 'max_mem: 0', '2.11', ''],
+    ['file', 'a server without memory', 'max_streams: -1', '2.11', 'jetstream { max_mem: 0 }'],
+  ])('is in %s on %s', async ([storage, , limits, version, server]) => {
+    const plan = await account(limits, version, server);
+    await plan.serve();
+    const client = await plan.client();
+    await approve(client, await ask(client));
+    expect(await storageOf(plan)).toBe(storage);
+  });
+
+  test.for([
+    ['moves from its file', {}, 0, 'memory'],
+    ['stays on file while it holds work', {}, 1, 'file'],
+    ['stays as an operator has limited it', { max_bytes: 10 * MEBIBYTE }, 0, 'file'],
+  ])('of an earlier release %s', async ([, settings, messages, storage]) => {
+    const plan = await account('max_streams: -1', '2.11');
+    await plan.manage(async (manager) => {
+      const subject = 'reeve.small.work.clerk';
+      await manager.streams.add({ name, subjects: [subject], retention: 'workqueue', ...settings });
+      await manager.consumers.add(name, { durable_name: name, ack_policy: 'explicit' });
+      if (messages > 0) await manager.jetstream().publish(subject, '{}');
+    });
+    await plan.serve(TEAM, { worker: false });
+    expect(await storageOf(plan)).toBe(storage);
+    await plan.serve();
+    const client = await plan.client();
+    await approve(client, await ask(client));
+  });
+
+  test('is filled again after a kill -9 of the server, and a write under way goes on', async () => {
+    const plan = await account('max_streams: -1', '2.11');
+    const paid = [];
+    let finish;
+    const slowly = new Promise((resolve) => (finish = resolve));
+    const pay = { name: 'pay', run: ({ runId }) => (paid.push(runId), slowly) };
+    const handler = async ({ runId }, { call }) => ({ output: await call('pay', { runId }) });
+    await plan.serve({
+      ...TEAM,
+      roles: { clerk: { tools: [pay], handler, concurrency: 1 } },
+      tools: {},
+    });
+    const client = await plan.client();
+    const queue = () => plan.manage(({ streams }) => streams.info(name));
+    const eventually = (check) => vi.waitFor(check, { timeout: 30_000 });
+    await client.submit({ id: 'held', goal: 'Pay' });
+    await eventually(() => expect(paid).toEqual(['held']));
+    await client.submit({ id: 'queued', goal: 'Pay' });
+    await eventually(async () => expect((await queue()).state.messages).toBe(2));
+    const before = (await queue()).state.last_seq;
+
+    await plan.nats.restart();
+    let answers = 0;
+    const admin = await connect({ servers: plan.nats.url, user: 'admin', pass: 'secret' });
+    onTestFinished(() => admin.close());
+    admin.subscribe('reeve.small.holdings.clerk', { callback: () => (answers += 1) });
+    // For longer than a silent worker is waited for.
+    await eventually(() => expect(answers).toBeGreaterThan(10));
+    expect((await queue()).state.first_seq).toBeGreaterThan(before);
+
+    finish('paid');
+    for (const runId of ['held', 'queued']) {
+      expect(await client.follow(runId)).toMatchObject({ status: 'succeeded' });
+    }
+    expect(paid).toEqual(['held', 'queued']);
+  });
 });

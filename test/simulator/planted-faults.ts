@@ -75,6 +75,22 @@ export const PLANTED_FAULTS = [
     caught: /promise 1: a run never ended/,
   },
   {
+    fault: 'not sending again what a queue in memory has lost',
+    file: 'services/supervisor/src/runs/carrier.ts',
+    right: 'this.#gone.add(message);',
+    wrong: '',
+    only: 'tasks',
+    caught: /promise 1: /,
+  },
+  {
+    fault: 'writing before the intent has been stored',
+    file: 'libs/runtime/src/write.ts',
+    right: "session.record({ type: 'intent'",
+    wrong: "session.recordSoon({ type: 'intent'",
+    only: 'tasks',
+    caught: /promise 4|a payment is in no outcome/,
+  },
+  {
     fault: 'writing without storing the intent first',
     file: 'libs/runtime/src/write.ts',
     right: "await session.record({ type: 'intent', ...record, key, tries });",

@@ -42,7 +42,7 @@ test('300 histories keep every promise', { timeout: 600_000 }, async (context) =
   const { passed, stdout, failure } = await simulate('--seeds', '300');
   expect(failure).toBeUndefined();
   expect(passed).toBe(true);
-  const faults = ['crash', 'freeze', 'drain', 'lost: hint', 'lost: acknowledgement'];
+  const faults = ['crash', 'freeze', 'drain', 'powerLoss', 'lost: hint', 'lost: acknowledgement'];
   const mishaps = ['declines', 'throws before', 'throws after', 'lands after throwing', 'is slow'];
   const patterns = [
     ...['tasks', 'plan', 'route', 'converse with tools', 'converse with code'],

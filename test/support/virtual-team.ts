@@ -22,7 +22,8 @@ export async function inVirtualTime(definition, story, { startAt, usesTasks, ...
   const host = new Host('team', time);
   const models = { default: { model: 'scripted', baseUrl: 'http://127.0.0.1:1' } };
   const loaded = await loadTeam({ name: 'test', models, ...definition }, {});
-  const connect = (weather = CALM) => new Bus(new MemoryWire(server, host, weather), 'test', host);
+  const connect = (weather = CALM, on = host) =>
+    new Bus(new MemoryWire(server, on, weather), 'test', on);
   const client = new Client(connect());
 
   async function start(service) {
@@ -53,9 +54,12 @@ export async function inVirtualTime(definition, story, { startAt, usesTasks, ...
     now: () => time.now(),
     sleep: (ms) => host.sleep(ms),
     /** `complete` stands for the provider. `delayMs` is the way to the bus, and again the way back. */
-    startWorker(role, { complete, delayMs = 1 } = {}) {
-      const bus = connect({ ...CALM, delayMs: () => delayMs });
-      return start(new Worker(bus, loaded, role, SILENT, async () => ({ complete }), NO_GATEWAY));
+    async startWorker(role, { complete, delayMs = 1 } = {}) {
+      const own = new Host(role, time);
+      const bus = connect({ ...CALM, delayMs: () => delayMs }, own);
+      const worker = new Worker(bus, loaded, role, SILENT, async () => ({ complete }), NO_GATEWAY);
+      const runner = await start(worker);
+      return { stop: () => runner.stop(), kill: () => own.kill() };
     },
     run: async (goal = {}) => client.follow(await client.submit({ goal: 'Work', ...goal })),
   };

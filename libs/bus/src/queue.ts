@@ -1,6 +1,15 @@
 import { messageOf, type Logger, type QueueDepth, type QueueSpec } from '@reeve/contracts';
 import { MalformedMessageError, parse, type Codec } from './codec';
-import { MissingStreamError, type Consumer, type Extent, type Leased, type Packet, type Settlement, type Stored, type Wire } from './wire';
+import {
+  MissingStreamError,
+  type Consumer,
+  type Extent,
+  type Leased,
+  type Packet,
+  type Settlement,
+  type Stored,
+  type Wire,
+} from './wire';
 
 const FIRST_RETRY_MS = 500;
 const SLOWEST_RETRY_MS = 10_000;

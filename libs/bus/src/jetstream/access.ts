@@ -73,7 +73,11 @@ function unionOf(parts: Permissions[]): Permissions {
 }
 
 /** It also ends the work of roles that have left the team, so its streams cannot be listed. */
-function ofSupervisor(team: string, roles: string[], { children, parents }: Relatives): Permissions[] {
+function ofSupervisor(
+  team: string,
+  roles: string[],
+  { children, parents }: Relatives,
+): Permissions[] {
   const streamOperations = ['INFO', 'CREATE', 'PURGE', 'MSG.GET', 'MSG.DELETE'];
   const consumerOperations = ['INFO', 'DURABLE.CREATE', 'MSG.NEXT'];
   // A large order or end travels as a blob of the team that gets it.
@@ -85,7 +89,9 @@ function ofSupervisor(team: string, roles: string[], { children, parents }: Rela
     ...parents.map((parent) => sending(parent, 'ends')),
     publishing(...streamOperations.map((operation) => `$JS.API.STREAM.${operation}.*`)),
     publishing(...consumerOperations.map((operation) => `$JS.API.CONSUMER.${operation}.*.*`)),
-    publishing(...roles.map((role) => `$JS.API.STREAM.DELETE.${channelsOf(team).work(role).stream}`)),
+    publishing(
+      ...roles.map((role) => `$JS.API.STREAM.DELETE.${channelsOf(team).work(role).stream}`),
+    ),
     hearing(`reeve.${team}.>`),
   ];
 }

@@ -1,7 +1,7 @@
 // A role's queue serves the oldest first. So a supervisor keeps it short, and holds the rest in a line
 // of its own, where work can overtake. Nothing here is stored: a successor forms its line anew.
 import { callRoll, type Bus } from '@reeve/bus';
-import { RankedQueue } from '@reeve/engine';
+import { FairOrder, type Work } from './fair-order';
 
 /** The queue may hold what the role's workers take in this time, so that a fast role never runs dry. */
 const PACE_MS = 1000;
@@ -10,13 +10,13 @@ const ROLL_CALL_EVERY_MS = 1000;
 const ROLL_CALL_HOLDS_MS = 3000;
 
 /** One dispatch in its role's line. */
-export interface Place {
+export interface Place extends Work {
   state: 'waiting' | 'queued' | 'claimed' | 'left';
   readonly onTurn: () => void;
 }
 
 export class RoleLine {
-  readonly #waiting = new RankedQueue<Place>();
+  readonly #waiting: FairOrder<Place>;
   readonly #counts = { waiting: 0, queued: 0, claimed: 0, left: 0 };
   /** The claims of this stretch of `PACE_MS`, and of the one before. */
   #pace = { since: 0, claims: 0, before: 0 };
@@ -28,7 +28,9 @@ export class RoleLine {
   constructor(
     private readonly bus: Bus,
     private readonly role: string,
-  ) {}
+  ) {
+    this.#waiting = new FairOrder(bus.clock, () => this.#advance());
+  }
 
   get length(): number {
     return this.#waiting.size;
@@ -52,11 +54,11 @@ export class RoleLine {
   }
 
   /** `concurrency` is that of one of the role's workers. */
-  join(rank: number, concurrency: number, onTurn: () => void): Place {
-    const place: Place = { state: 'waiting', onTurn };
+  join({ runId, rank }: Work, concurrency: number, onTurn: () => void): Place {
+    const place: Place = { runId, rank, state: 'waiting', onTurn };
     this.#concurrency = concurrency;
     this.#counts.waiting += 1;
-    this.#waiting.add(place, rank);
+    this.#waiting.add(place);
     this.#advance();
     return place;
   }
@@ -71,11 +73,12 @@ export class RoleLine {
   leave(place: Place): void {
     if (place.state === 'claimed') this.#busyAt = this.bus.clock.now();
     this.#move(place, 'left');
+    this.#waiting.end(place);
     this.#advance();
   }
 
   #move(place: Place, state: Place['state']): void {
-    this.#waiting.delete(place);
+    this.#waiting.withdraw(place);
     this.#counts[place.state] -= 1;
     this.#counts[state] += 1;
     place.state = state;
@@ -94,13 +97,11 @@ export class RoleLine {
   #advance(): void {
     const { claims, before } = this.#currentPace();
     const room = Math.max(this.#concurrency, this.#counts.claimed, claims, before);
-    for (
-      let next = this.#waiting.first;
-      next && this.#counts.queued < room;
-      next = this.#waiting.first
-    ) {
-      this.#move(next.item, 'queued');
-      next.item.onTurn();
+    while (this.#counts.queued < room) {
+      const next = this.#waiting.take();
+      if (!next) return;
+      this.#move(next, 'queued');
+      next.onTurn();
     }
   }
 }

@@ -67,7 +67,7 @@ export class Dispatch {
     this.#queue = context.queues.of(assignment.workerRole);
     const { concurrency = 1 } = own(team.roles, assignment.workerRole) ?? {};
     this.#line = context.lines.of(assignment.workerRole);
-    this.#place = this.#line.join(rank, concurrency, this.#bell.ring);
+    this.#place = this.#line.join({ runId: assignment.runId, rank }, concurrency, this.#bell.ring);
     const isRetry = task.attemptsInRole > 1;
     this.#entrant = { holder: journalKey(assignment), runId: assignment.runId, isRetry };
     const journals = context.bus.journals(assignment.workerRole);
@@ -79,6 +79,9 @@ export class Dispatch {
 
   /** Gives nothing if it was stopped first. */
   async run(): Promise<Reported | undefined> {
+    // Thousands may wait in line, and nobody else can write to their journals.
+    while (this.isNew && this.#onlyWaits()) await this.#bell.wait();
+
     const stopWatch = this.#cursor.watch(this.#bell.ring);
     const stopQueueWatch = this.#watchQueue();
     try {
@@ -106,7 +109,7 @@ export class Dispatch {
   /** Until when it may have waited for a worker that was busy. */
   queuedUntil(): number {
     if (this.claimedAt !== undefined) return this.claimedAt;
-    return this.#hasReadJournal ? this.#line.busyAt() : this.context.bus.clock.now();
+    return this.isNew || this.#hasReadJournal ? this.#line.busyAt() : this.context.bus.clock.now();
   }
 
   withdraw(reason: string): void {
@@ -117,6 +120,10 @@ export class Dispatch {
   stop(): void {
     this.#isStopped = true;
     this.#bell.ring();
+  }
+
+  #onlyWaits(): boolean {
+    return this.#place.state === 'waiting' && !this.#isStopped && !this.#seal();
   }
 
   #watchQueue(): Stop {
@@ -154,7 +161,8 @@ export class Dispatch {
     this.#apply(seal);
     // A worker would drop it, but until then it would count as work, and scale the role up.
     const { sent } = this.#carrier;
-    if (sent && !isHeld) await this.context.bus.work(this.assignment.workerRole).remove(sent.message);
+    if (sent && !isHeld)
+      await this.context.bus.work(this.assignment.workerRole).remove(sent.message);
   }
 
   /** Takes one step towards sending again what the queue has lost. */

@@ -157,6 +157,7 @@ export class Driver {
 
   /** How long all of the run's assignments have waited for busy workers, since the engine last heard. */
   #queueTimeMs(): number {
+    if (this.context.bus.clock.now() - this.#log.run.idleSince < SHORTEST_QUEUE_TIME_MS) return 0;
     const dispatches = [...this.#dispatches.values()];
     const claimed = dispatches.filter(({ claimedAt }) => claimedAt !== undefined);
     const times = (claimed.length > 0 ? claimed : dispatches).map((one) => one.queuedUntil());
@@ -202,7 +203,8 @@ export class Driver {
 
       const isStarted = dispatch !== undefined;
       const assignment = { ...attempt.assignment, restoredAt };
-      const isNew = this.#assigned.has(taskId) && assignment.dispatch === 1 && restoredAt === undefined;
+      const isNew =
+        this.#assigned.has(taskId) && assignment.dispatch === 1 && restoredAt === undefined;
       dispatch ??= new Dispatch(this.context, team, task, assignment, rankOfWork(run, task), isNew);
       if (attempt.withdrawn !== undefined) dispatch.withdraw(attempt.withdrawn);
       if (!isStarted) this.#start(dispatch);
