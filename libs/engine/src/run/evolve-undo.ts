@@ -41,8 +41,9 @@ export function recordFinding(run: Run, step: Task, { output }: WorkerResult): v
   const finding = WriteFinding.safeParse(output).data ?? { kind: 'unsure' };
   step.finding = finding;
   step.attemptsInRole -= 1;
-  if (finding.kind !== 'unsure')
+  if (finding.kind !== 'unsure') {
     settleDoubtBeforeUndo(run, step, { ...finding, choice: finding.kind });
+  }
 }
 
 export function endUndo(run: Run, step: Task, { task, key }: Target): void {

@@ -20,7 +20,7 @@ interface Failure {
   error: unknown;
   /** It came after the reply. */
   isLate: boolean;
-  isUncaught(): boolean;
+  isUncaught: () => boolean;
 }
 
 function notAwaited(name: string, error: unknown): Error {
