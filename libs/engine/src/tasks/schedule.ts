@@ -18,6 +18,7 @@ import { failTask, isTolerated } from './failures';
 import { giveVerdict, leaveGate } from './reports';
 import { fanOut, joinItems, openScope } from './scopes';
 import { askAboutImpossibleUndo, readableByUndo } from './undo';
+import { startVerification } from './verification';
 import { startWait } from './waits';
 
 /** Resumes what can go on, then starts ready tasks by priority while there is room. */
@@ -67,6 +68,7 @@ function step(decision: Decision, task: Task): void {
   if (task.atGate?.step) return leaveGate(decision, task, refusalByJudge(task.atGate.step));
   if (task.children) return joinItems(decision, task, task.children);
   if (task.spec.undoes) {
+    if (startVerification(decision, task)) return;
     const write = readableByUndo(decision, task);
     return write && assign(decision, task, write);
   }

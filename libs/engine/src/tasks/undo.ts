@@ -17,7 +17,6 @@ import { outwardFrom, taskOf, type Run, type Task } from '../run/state';
 import { onceEach } from '../values/once-each';
 import { MissingValueError, type TemplateError } from '../values/templates';
 import { OWN_STEP } from './steps';
-import { startVerification } from './verification';
 
 const undosOf = onceEach(({ tools }: Team) => Object.values(tools).filter(({ undo }) => undo));
 
@@ -102,7 +101,7 @@ export function undoRun(decision: Decision): void {
   decision.emit({ type: 'tasks_added', key: '@undo', tasks: stepsToUndo(decision) });
 }
 
-function writeUndoneBy({ ledger }: Run, { spec }: Task): Write {
+export function writeUndoneBy({ ledger }: Run, { spec }: Task): Write {
   const { task, key } = required(spec.undoes, 'the write to undo');
   return required(ledger.find(task, key), 'the write to undo');
 }
@@ -112,18 +111,13 @@ function describeWrite(run: Run, step: Task): string {
   return `Task ${step.spec.undoes?.task} called ${tool} with ${preview(args, 300)}`;
 }
 
-/** What the templates of an undo read. Nothing, if `verify` or a person must first say whether the write took effect. */
+/** What the templates of an undo read. Nothing, if a person must first say whether the write took effect. */
 export function readableByUndo(decision: Decision, step: Task): JsonObject | undefined {
   const write = writeUndoneBy(decision.run, step);
   const { tool, args, value } = write;
   if (!isInDoubt(write)) return { args, value };
 
   const { finding } = step;
-  if (!finding && decision.team.verifiedTools?.includes(tool)) {
-    startVerification(decision, step, write);
-    return undefined;
-  }
-
   const note = finding?.kind === 'unsure' && finding.note ? ` ${finding.note}` : '';
   const text = `${describeWrite(decision.run, step)}, which is now to be undone.${note} Did it take effect? If so, answer "done" with the value that it gave. If not, answer "skip".`;
   const call = { tool, args };

@@ -1,11 +1,18 @@
 // Before a write in doubt is undone, the first attempt of its undo only asks the tool's `verify`.
-import { required, type Assignment, type Write } from '@reeve/contracts';
+import { isInDoubt, required, type Assignment } from '@reeve/contracts';
 import type { Decision } from '../run/decision';
 import { roleNameOf, type Task } from '../run/state';
 import { assignmentOf } from './assignment';
+import { writeUndoneBy } from './undo';
 
-export function startVerification(decision: Decision, step: Task, write: Write): void {
+/** False if there is nothing to ask. */
+export function startVerification(decision: Decision, step: Task): boolean {
+  const write = writeUndoneBy(decision.run, step);
   const { tool, args: inputs } = write;
+  if (step.finding || !isInDoubt(write) || !decision.team.verifiedTools?.includes(tool)) {
+    return false;
+  }
+
   const spec = { ...step.spec, objective: `Verify ${tool}`, tool, inputs, isLiteral: true };
   const assignment: Assignment = {
     ...assignmentOf(decision.team, decision.run, { ...step, spec } as Task, {}),
@@ -14,6 +21,7 @@ export function startVerification(decision: Decision, step: Task, write: Write):
     allowedTools: [],
   };
   decision.emit({ type: 'assignment', taskId: step.id, assignment });
+  return true;
 }
 
 export function endVerification(decision: Decision, step: Task): void {
