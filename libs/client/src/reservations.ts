@@ -87,11 +87,14 @@ export function requireSame(runId: string, held: Reservation, wanted: Reservatio
 }
 
 /** Gives what holds the id, which is `wanted` if it was free. Of several that race, one wins. */
-export async function reserve(bus: Bus, runId: string, wanted: Reservation): Promise<Held> {
+export async function reserve(bus: Bus, runId: string, wanted: Reservation, isLikelyFree = true): Promise<Held> {
+  // An id that is taken makes the append lose, unless a run of format 1 has it.
+  let isFree = isLikelyFree && (await bus.runs.startOf(runId)) === undefined;
   for (;;) {
+    const seq = isFree ? await bus.reservations.append(runId, 0, wanted) : undefined;
+    if (seq !== undefined) return { seq, record: wanted };
     const held = await findReservation(bus, runId);
     if (held) return held;
-    const seq = await bus.reservations.append(runId, 0, wanted);
-    if (seq !== undefined) return { seq, record: wanted };
+    isFree = true;
   }
 }

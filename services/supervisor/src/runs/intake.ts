@@ -97,7 +97,7 @@ async function readOrStart(
     restoredAt,
   } = request.isScheduled
     ? await reservationOfScheduled(bus, request)
-    : await reserve(bus, request.runId, wanted);
+    : await reserve(bus, request.runId, wanted, request.reservation === undefined);
   if (seq === undefined || seq !== request.reservation) requireSame(request.runId, held, wanted);
   if (log.exists) return;
 
