@@ -37,7 +37,7 @@ export class Breakers {
   async enter(name: string, entrant: Entrant, probeMs: number): Promise<Admission> {
     let admission: Admission = { kind: 'pass' };
     await this.#update(name, (state) => {
-      admission = admit(state, { ...entrant, probeMs, now: this.bus.clock.now() });
+      admission = admit(state, { probeMs, now: this.bus.clock.now(), ...entrant });
       return admission.kind === 'probe' ? admission.state : undefined;
     });
     return admission;

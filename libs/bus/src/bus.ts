@@ -93,6 +93,7 @@ export class Bus {
   readonly tokens: Broadcast<Tokens>;
   readonly #channels: Channels;
   readonly #codec: Codec;
+  readonly #roles = new Map<string, { work: Queue<Assignment>; journals: Journals }>();
 
   constructor(
     readonly wire: Wire,
@@ -152,11 +153,11 @@ export class Bus {
   }
 
   work(role: string): Queue<Assignment> {
-    return this.#queue(this.#channels.work(role));
+    return this.#ofRole(role).work;
   }
 
   journals(role: string): Journals {
-    return new Journals(this.#log(this.#channels.journals(role)));
+    return this.#ofRole(role).journals;
   }
 
   /** Everywhere that a team with these roles stores anything. */
@@ -187,6 +188,15 @@ export class Bus {
     const { logs, queues } = this.places(roles);
     await Promise.all(logs.map((log) => this.wire.declareLog(log)));
     await Promise.all(queues.map((queue) => this.wire.declareQueue(queue)));
+  }
+
+  #ofRole(role: string): { work: Queue<Assignment>; journals: Journals } {
+    const channels = this.#roles.get(role) ?? {
+      work: this.#queue(this.#channels.work(role)),
+      journals: new Journals(this.#log(this.#channels.journals(role))),
+    };
+    this.#roles.set(role, channels);
+    return channels;
   }
 
   #log<T>(spec: LogSpec<T>): Log<T> {

@@ -64,7 +64,7 @@ export class RunHistory {
   add(event: RunEvent, at: number): Milestone[] {
     switch (event.type) {
       case 'goal':
-        this.start = { ...event, at };
+        this.start = { at, ...event };
         return [{ kind: 'started' }];
       case 'assignment': {
         const attempt = { assignment: event.assignment, isSuspended: false };

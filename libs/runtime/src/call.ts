@@ -164,7 +164,7 @@ export class Calls {
         'invalid',
       );
     }
-    const asked = { ...record, key, tries: earlier?.tries ?? 0 };
+    const asked = { key, tries: earlier?.tries ?? 0, ...record };
     const refusal = denialByPerson(session, asked);
     if (refusal !== undefined) return recorder.deny(record, refusal, true);
     if (!earlier) this.#count(record.tool);

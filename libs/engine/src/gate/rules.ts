@@ -57,7 +57,7 @@ export function rulesOf(team: Team, spec: Step, roleName: string): Rules {
   const roles = [...before.map((name) => roleOf(team, name)), role].filter(isWorkOf);
   const { grounded, mustCite, checks } = inheritedRulesOf(roles);
   const rules = { grounded, mustCite: mustCite ?? [], checks: [...checks, ...(spec.checks ?? [])] };
-  if (!isWorkOf(role)) return { ...rules, needsAnyReceipt: false, minConfidence: 'low' };
+  if (!isWorkOf(role)) return { needsAnyReceipt: false, minConfidence: 'low', ...rules };
 
   // Dependents expect the first role's shape, whoever stands in for it.
   const declared = role.output ?? roleOf(team, spec.role).output;
@@ -65,11 +65,11 @@ export function rulesOf(team: Team, spec: Step, roleName: string): Rules {
   // Any other step is a turn in a conversation, which may well need no tool.
   const isOfGraph = spec.isPlanned === true || !spec.isLiteral;
   return {
-    ...rules,
     schemaName,
     schema: schemaName === undefined ? undefined : schemaOf(team, schemaName),
     needsAnyReceipt:
       !mustCite && role.prompt !== undefined && (declared !== undefined || isOfGraph),
     minConfidence: role.minConfidence,
+    ...rules,
   };
 }

@@ -124,7 +124,7 @@ export function assignmentOf(team: Team, run: Run, task: Task, readable: JsonObj
     constraints: goal.constraints ?? [],
     objective: objectiveOf(task, readable),
     inputs,
-    ...(attachments.length > 0 && { attachments }),
+    attachments: attachments.length > 0 ? attachments : undefined,
     scopedContextRefs: ['goal', ...seen.map((id) => `task:${id}`)],
     tool: spec.tool,
     isUndo: spec.undoes && true,

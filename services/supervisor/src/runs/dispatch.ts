@@ -32,6 +32,13 @@ export interface Reported {
   bytes: number;
 }
 
+/** Other runs quote a breaker's reason, and they do not know this run's redacted values. */
+function hidden(reason: string, assignment: Assignment, report: WorkerReport): string {
+  const redaction = new Redaction(assignment.redaction);
+  redaction.add(report.account.redacted);
+  return redaction.hideText(reason);
+}
+
 /** Sends one dispatch of an assignment to its role, and follows its journal until that is over. */
 export class Dispatch {
   readonly #journal = new Journal();
@@ -228,14 +235,14 @@ export class Dispatch {
     return undefined;
   }
 
-  async #send(sending: Pick<Assignment, 'firstSentAt' | 'replaces'>): Promise<void> {
+  async #send({ firstSentAt, replaces }: Pick<Assignment, 'firstSentAt' | 'replaces'>): Promise<void> {
     const { bus } = this.context;
     const { runId, number, workerRole, dispatch } = this.assignment;
     const message = await withHandedReceipts(this.context, this.team, this.task, this.assignment);
     // A predecessor may have sent it too. The first claim makes the other one a copy.
     const owner = `${runId}.sent-${number}-${dispatch}-${Math.round(bus.clock.now())}`;
-    const loan = await bus.work(workerRole).lend(owner, { ...sending, ...message });
-    this.#carrier.noteSent(loan, sending.replaces);
+    const loan = await bus.work(workerRole).lend(owner, { firstSentAt, replaces, ...message });
+    this.#carrier.noteSent(loan, replaces);
   }
 
   /** Before the engine hears of it, so that a retry already meets the breaker that this opens. */
@@ -246,13 +253,10 @@ export class Dispatch {
     const { breakers, versions } = this.context;
     const { breaker } = versions.active?.team ?? this.team;
     const failure = roleFailureIn(report);
-    // Other runs quote a breaker's reason, and they do not know this run's redacted values.
-    const redaction = new Redaction(this.assignment.redaction);
-    redaction.add(report.account.redacted);
     const trial = {
-      ...this.#entrant,
       isVoid: this.#withdrawn !== undefined,
-      failure: failure && redaction.hideText(failure),
+      failure: failure && hidden(failure, this.assignment, report),
+      ...this.#entrant,
     };
     await breakers.record(this.assignment.workerRole, breaker, trial);
   }

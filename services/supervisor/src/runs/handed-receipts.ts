@@ -25,5 +25,5 @@ export async function withHandedReceipts(
 
   const handers = handersOf(task).filter((hander) => citedReceiptsOf(hander).length > 0);
   const refs = handers.map((hander) => store(context, assignment.runId, hander));
-  return { ...assignment, handedReceipts: await Promise.all(refs) };
+  return { handedReceipts: await Promise.all(refs), ...assignment };
 }

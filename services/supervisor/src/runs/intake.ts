@@ -170,7 +170,7 @@ function storeStart(
     const refusal = start.refusal ?? refusalOfGoal(team, start.goal, { isRerun });
     const admission =
       refusal === undefined ? admissionOf(team, start.goal, load.bytes, load.hasRoom) : undefined;
-    opening = startRun(team, { ...start, refusal, admission }, at);
+    opening = startRun(team, { admission, ...start, refusal }, at);
   } catch (error) {
     return refuse(error);
   }
