@@ -87,7 +87,12 @@ export function requireSame(runId: string, held: Reservation, wanted: Reservatio
 }
 
 /** Gives what holds the id, which is `wanted` if it was free. Of several that race, one wins. */
-export async function reserve(bus: Bus, runId: string, wanted: Reservation, isLikelyFree = true): Promise<Held> {
+export async function reserve(
+  bus: Bus,
+  runId: string,
+  wanted: Reservation,
+  isLikelyFree = true,
+): Promise<Held> {
   // An id that is taken makes the append lose, unless a run of format 1 has it.
   let isFree = isLikelyFree && (await bus.runs.startOf(runId)) === undefined;
   for (;;) {

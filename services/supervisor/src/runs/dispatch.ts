@@ -235,7 +235,10 @@ export class Dispatch {
     return undefined;
   }
 
-  async #send({ firstSentAt, replaces }: Pick<Assignment, 'firstSentAt' | 'replaces'>): Promise<void> {
+  async #send({
+    firstSentAt,
+    replaces,
+  }: Pick<Assignment, 'firstSentAt' | 'replaces'>): Promise<void> {
     const { bus } = this.context;
     const { runId, number, workerRole, dispatch } = this.assignment;
     const message = await withHandedReceipts(this.context, this.team, this.task, this.assignment);

@@ -202,7 +202,8 @@ export class Driver {
       if (!task || !attempt) continue;
 
       const isStarted = dispatch !== undefined;
-      const assignment = restoredAt === undefined ? attempt.assignment : { ...attempt.assignment, restoredAt };
+      const assignment =
+        restoredAt === undefined ? attempt.assignment : { ...attempt.assignment, restoredAt };
       const isNew =
         this.#assigned.has(taskId) && assignment.dispatch === 1 && restoredAt === undefined;
       dispatch ??= new Dispatch(this.context, team, task, assignment, rankOfWork(run, task), isNew);
