@@ -11,6 +11,9 @@ import { RunLog } from './run-log';
 /** Reports that arrive together share one append, up to this much. */
 const BYTES_PER_APPEND = 16 * 1024 * 1024;
 
+/** A report waits this long for those of the run's other tasks, which may be just behind it. */
+const GATHERING_MS = 3;
+
 /** A run that ends sooner is never announced as running, which saves it a stored message. */
 const UNANNOUNCED_MS = 500;
 
@@ -45,6 +48,7 @@ export class Driver {
   /** The role of each task that waits behind a breaker. */
   readonly #held = new Map<string, string>();
   readonly #reports: Reported[] = [];
+  #firstReportAt = 0;
   #alarm?: { at: number; stop: Stop };
   #failure?: { error: unknown };
   /** How to give way, once there is a reason to. */
@@ -123,6 +127,11 @@ export class Driver {
     return 'done';
   }
 
+  #reportsDueAt(): number {
+    if (this.#reports.length === 0) return Infinity;
+    return this.#reports.length < this.#dispatches.size ? this.#firstReportAt + GATHERING_MS : 0;
+  }
+
   /** The first reports that fit one append. One always does. */
   #nextBatch(): LaterInput[] {
     const batch: LaterInput[] = [];
@@ -137,11 +146,12 @@ export class Driver {
 
   /** Whether there was anything to tell the engine. */
   async #submitNews(): Promise<boolean> {
-    const batch = this.#nextBatch();
     const posted = await postOrders(this.context.bus, this.#log);
     const isDue = this.context.bus.clock.now() >= (this.#deadline() ?? Infinity);
-    if (batch.length + posted.length === 0 && !isDue) return false;
+    const hasReports = this.context.bus.clock.now() >= this.#reportsDueAt();
+    if (!hasReports && posted.length === 0 && !isDue) return false;
 
+    const batch = this.#nextBatch();
     const queueTimeMs = this.#queueTimeMs();
     const until = this.#log.run.idleSince + queueTimeMs;
     const inputs: LaterInput[] = [
@@ -218,19 +228,22 @@ export class Driver {
     this.#dispatches.set(dispatch.assignment.taskId, dispatch);
     dispatch
       .run()
-      .then((reported) => reported && this.#reports.push(reported))
+      .then((reported) => {
+        if (this.#reports.length === 0) this.#firstReportAt = this.context.bus.clock.now();
+        if (reported) this.#reports.push(reported);
+      })
       .catch((error: unknown) => (this.#failure ??= { error }))
       .finally(this.#bell.ring);
   }
 
   #setAlarm(): void {
     const { clock } = this.context.bus;
-    const at = this.#deadline();
+    const at = Math.min(this.#deadline() ?? Infinity, this.#reportsDueAt());
     if (at === this.#alarm?.at) return;
 
     this.#alarm?.stop();
     this.#alarm = undefined;
-    if (at === undefined) return;
+    if (at === Infinity) return;
     const stop = clock.after(at - clock.now(), () => {
       this.#alarm = undefined;
       this.#bell.ring();
