@@ -1,6 +1,6 @@
 // docs/operating/load.md, in virtual time.
 import { LIMITS } from '@reeve/contracts';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { inVirtualTime } from './support/virtual-team';
 
 const times = (count, make) =>
@@ -340,4 +340,27 @@ describe('beside a run of 2,000 tasks', () => {
       isOver = true;
       await crowd;
     }));
+});
+
+test('answers that come together read their run once, and not once for each other', () => {
+  const sign = { name: 'sign', run: () => 'ok' };
+  const handler = async ({ inputs }, { call }) => (await call('sign', inputs), { output: {} });
+  const definition = {
+    tools: { sign: { approval: true } },
+    roles: { clerk: { handler, tools: [sign] } },
+    tasks: [{ id: 'each', role: 'clerk', forEach: '{{input}}' }],
+  };
+  return inVirtualTime(definition, async ({ run, startWorker, client, server, sleep }) => {
+    await startWorker('clerk');
+    const { runId, questions } = await run({ input: Array.from({ length: 30 }, (_, n) => n) });
+    const runs = server.streams.get('reeve_test_runs');
+    const next = vi.spyOn(runs, 'next');
+    await times(30, (n) => {
+      const answer = { questionId: questions[n].id, choice: 'approve', answerId: `a${n}` };
+      return client.bus.commands.publish(runId, { type: 'answer', runId, ...answer });
+    });
+    await sleep(1500);
+    expect(next.mock.calls.filter(([, seq]) => seq === 0).length).toBeLessThan(15);
+    expect(await client.follow(runId)).toMatchObject({ status: 'succeeded' });
+  });
 });

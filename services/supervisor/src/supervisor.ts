@@ -31,6 +31,7 @@ import { RunPermits } from './load/run-permits';
 import { postNotice, withLink } from './notices';
 import { Sweeper } from './retention/sweeper';
 import { warnOfMembersWithoutToken } from './runs/answers';
+import { CommandLines } from './runs/command-lines';
 import { takeCommand, takeTimer } from './runs/commands';
 import { readAgainLater, sourceOf, type Context } from './runs/context';
 import { Driver, type Prepare } from './runs/driver';
@@ -82,7 +83,7 @@ export class Supervisor implements Service {
       holders: holdersIn(settings.environment ?? {}).filter(({ access }) => access === 'operate'),
       secrets: settings.secrets,
       joining: new InTurn(),
-      signalling: new InTurn(),
+      commands: new CommandLines(),
       lines: new RoleLines(bus),
       queues: new QueueWatches(bus, logger),
       permits: new RunPermits(bus, versions),

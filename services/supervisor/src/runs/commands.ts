@@ -17,7 +17,9 @@ export async function takeCommand(
   const command = delivery.body;
   if (command.type === 'thread_turn') return takeTurn(context, command, delivery);
   if (command.type === 'signal') {
-    return context.signalling.run(command.runId, () => takeSignal(context, command, delivery));
+    return context.commands.withLog(context, command.runId, (log) =>
+      takeSignal(context, log, command, delivery),
+    );
   }
 
   const source = sourceOf(delivery);
@@ -52,18 +54,18 @@ export async function takeTimer(context: Context, delivery: Delivery<Timer>): Pr
 }
 
 /** Any replica may do this. The run's driver, if it has one, reads the record and acts on it. */
-export async function applyToRun(
+export function applyToRun(
   context: Context,
   runId: string,
   source: Source,
   submit: (log: RunLog) => Promise<void>,
 ): Promise<void> {
-  const log = new RunLog(context, runId);
-  await log.catchUp();
-  if (!log.exists) return context.logger.warn({ runId }, 'Dropped a command for an unknown run');
+  return context.commands.withLog(context, runId, async (log) => {
+    if (!log.exists) return context.logger.warn({ runId }, 'Dropped a command for an unknown run');
 
-  await submit(log);
-  await log.wakeIfOwed(source);
+    await submit(log);
+    await log.wakeIfOwed(source);
+  });
 }
 
 /** A run is called only when it is first in line, and it stays first until it ends. */

@@ -3,8 +3,9 @@ import type { Logger, RunRecord, Secrets } from '@reeve/contracts';
 import type { Run } from '@reeve/engine';
 import type { RoleLines } from '../load/role-lines';
 import type { RunPermits } from '../load/run-permits';
-import type { QueueWatches } from './queue-watch';
 import type { Holder } from '../token-holders';
+import type { CommandLines } from './command-lines';
+import type { QueueWatches } from './queue-watch';
 
 export const UNREADABLE_RETRY_MS = 1000;
 /** Far longer than a deposed leader goes on answering. */
@@ -21,8 +22,7 @@ export interface Context {
   secrets: Secrets;
   /** By thread, so that goals which arrive together join its line in their order. */
   joining: InTurn;
-  /** By run. Signals that raced would each read the log again for every one that won. */
-  signalling: InTurn;
+  commands: CommandLines;
   lines: RoleLines;
   queues: QueueWatches;
   permits: RunPermits;

@@ -4,13 +4,14 @@ import { QueuedGoals } from '@reeve/client';
 import { keyOutsideRuns, type Command } from '@reeve/contracts';
 import { refusalOfSignal } from '@reeve/engine';
 import { readAgainLater, sourceOf, type Context } from './context';
-import { RunLog } from './run-log';
+import type { RunLog } from './run-log';
 
 /** Looking for a goal reads the queue, which is long if the goal is still there by then. */
 const SEARCH_AGAIN_MS = 10_000;
 
 export async function takeSignal(
   context: Context,
+  log: RunLog,
   { runId, ...signal }: Extract<Command, { type: 'signal' }>,
   delivery: Delivery<Command>,
 ): Promise<Settlement> {
@@ -20,8 +21,6 @@ export async function takeSignal(
     bus.refusals.send(keyOutsideRuns(runId), { runId, sequence: delivery.message, reason });
   }
 
-  const log = new RunLog(context, runId);
-  await log.catchUp();
   if (!log.exists) {
     const settlement = readAgainLater(delivery);
     if (settlement !== 'done') return settlement;
