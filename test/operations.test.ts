@@ -200,7 +200,7 @@ describe.concurrent('operating', () => {
   });
 
   test('/readyz is false while the server is frozen, and when a queue is gone', async (context) => {
-    const team = await stageFor(context, { team: TEAM, module: MODULE });
+    const team = await stageFor(context, { team: TEAM, module: MODULE, natsProcess: true });
     const [{ port }] = team.services('clerk');
     const readiness = () => fetch(`http://127.0.0.1:${port}/readyz`);
 

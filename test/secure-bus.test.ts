@@ -5,9 +5,11 @@ import { nkeys } from 'nats';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { createAuthority } from './support/certificates';
 import { freePorts, startNats, startNatsProcess } from './support/nats';
+import { dockerHost } from './support/nats-container';
 import { createOperator } from './support/operator';
 import { reeve, spawnReeve } from './support/reeve';
 
+const natsHost = await dockerHost();
 const folder = mkdtempSync(join(tmpdir(), 'reeve-secure-'));
 afterAll(() => rmSync(folder, { recursive: true, force: true }));
 
@@ -56,7 +58,7 @@ async function refusalWith(settings) {
 describe('mutual TLS', () => {
   const authority = createAuthority('Test authority');
   const otherAuthority = createAuthority('Other authority');
-  const server = authority.issue('server');
+  const server = authority.issue('server', natsHost);
   const client = authority.issue('client');
   const stranger = otherAuthority.issue('stranger');
   const files = {
@@ -110,7 +112,8 @@ describe('mutual TLS', () => {
   describe('with the handshake first', () => {
     let first;
     beforeAll(async () => {
-      first = await startNatsProcess(configFor(server, 'handshake_first: true'), '2.11');
+      const config = configFor(server, 'handshake_first: true');
+      first = await startNats({ config, minimumVersion: '2.11' });
     });
     afterAll(() => first?.stop());
 
@@ -189,9 +192,7 @@ describe('an NKey', () => {
 
 test('a WebSocket address is refused as such, though the server listens there', async () => {
   const [port] = await freePorts(1);
-  const nats = await startNats({
-    config: `websocket { listen: "127.0.0.1:${port}", no_tls: true }`,
-  });
+  const nats = await startNatsProcess(`websocket { listen: "127.0.0.1:${port}", no_tls: true }`);
   onTestFinished(nats.stop);
   expect(await refusalWith({ NATS_URL: `ws://127.0.0.1:${port}` })).toContain('over WebSocket');
 });

@@ -252,7 +252,7 @@ describe.concurrent('while a question waits', () => {
   });
 
   test('Mixed-up approvals: exactly the approved calls execute, across a restart of all', async (context) => {
-    const team = await stageFor(context, cashierOnly);
+    const team = await stageFor(context, { ...cashierOnly, natsProcess: true });
     const tasks = ['first', 'second', 'third'].map((name) => payment(name, name));
     const questions = await ask(team, 'three', { tasks });
     const about = (order) => questions.find(({ call }) => call.args.order === order);

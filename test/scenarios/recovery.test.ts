@@ -194,7 +194,7 @@ describe.concurrent('recovery', () => {
   });
 
   test('a run outlives a bus that is killed under it', async (context) => {
-    const team = await stageFor(context, options);
+    const team = await stageFor(context, { ...options, natsProcess: true });
     const services = team.services();
     await team.submit('run', twoSteps);
     await team.untilNoted('waiting');
@@ -215,7 +215,7 @@ describe.concurrent('recovery', () => {
   });
 
   test('Accepted, then lost: the caller gets an error or a run, and a retry is the same run', async (context) => {
-    const team = await stageFor(context, options);
+    const team = await stageFor(context, { ...options, natsProcess: true });
     const ids = Array.from({ length: 12 }, (_, index) => `goal-${index}`);
     for (const id of ids) team.open(id);
     const request = (id) =>

@@ -6,7 +6,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { addressFrom, userNameOf, usersConfig, usersOf } from '@reeve/bus';
 import { Client } from '@reeve/client';
-import { startNats } from './nats';
+import { startNats, startNatsProcess } from './nats';
 import { reeve, spawnReeve } from './reeve';
 
 /** Lets a test's module tell the test what really happened, and wait for it. */
@@ -36,6 +36,7 @@ function accessConfig(users) {
  * - `model`: a scripted model, which becomes `models.default`.
  * - `coordinator: true` also runs that built-in role.
  * - `nats`: a server or cluster to use, in place of a new one.
+ * - `natsProcess: true` gives `nats` its `kill` and `restart`, which a container lacks.
  * - `start: false` leaves starting the services to the test.
  */
 export async function deploy({
@@ -45,13 +46,15 @@ export async function deploy({
   env = {},
   coordinator = false,
   nats: given,
+  natsProcess = false,
   start = true,
 }) {
   const folder = mkdtempSync(join(tmpdir(), 'reeve-test-'));
   const name = team.name ?? 'test';
   const roles = [...Object.keys(team.roles), ...(coordinator ? ['coordinator'] : [])];
   const users = given ? [] : usersOf(name, roles);
-  const nats = given ?? (await startNats({ config: accessConfig(users) }));
+  const config = accessConfig(users);
+  const nats = given ?? (await (natsProcess ? startNatsProcess(config) : startNats({ config })));
   const environment = { NATS_URL: nats.url, ...env };
   const services = new Set();
   const client = await Client.connect(addressFrom({ ...environment, ...loginOf('client') }), name);

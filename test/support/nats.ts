@@ -1,4 +1,4 @@
-import { type ChildProcess, execFile, spawn } from 'node:child_process';
+import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { type AddressInfo, createServer } from 'node:net';
@@ -8,6 +8,7 @@ import { createInterface } from 'node:readline';
 import { setTimeout as delay } from 'node:timers/promises';
 import { connect } from 'nats';
 import { obtainNatsServer, OLDEST_SUPPORTED_VERSION } from '@reeve/stack';
+import { dockerHost, startNatsContainer } from './nats-container';
 
 export interface NatsServer {
   readonly url: string;
@@ -28,23 +29,29 @@ export interface NatsCluster {
   stop(): Promise<void>;
 }
 
-const LEADER_WITHIN_MS = 60_000;
+interface NatsOptions {
+  /** Lines of nats.conf. They name a file as `..._file: "PATH"`. */
+  config?: string;
+  /** At most 2.11, which the container has. */
+  minimumVersion?: string;
+}
 
-let dockerProbe: Promise<boolean> | undefined;
+const LEADER_WITHIN_MS = 60_000;
 
 const running = new Set<ChildProcess>();
 process.once('exit', () => running.forEach((child) => child.kill('SIGKILL')));
 
 /**
- * A real NATS with JetStream: a container if a Docker engine answers. `config` lines may name local
- * files and ports, so with them it is always `startNatsProcess`.
+ * A real NATS with JetStream: in a container if a Docker engine answers, and else a process. Both
+ * give only what a container has, so that a test that needs more fails on every machine.
  */
-export async function startNats({ config }: { config?: string } = {}) {
-  const inContainer = config === undefined && (await dockerAnswers());
-  return inContainer ? startContainer() : startNatsProcess(config);
+export async function startNats({ config = '', minimumVersion }: NatsOptions = {}) {
+  if (await dockerHost()) return startNatsContainer(config);
+  const server = await startNatsProcess(config, minimumVersion);
+  return { url: server.url, stop: () => server.stop() };
 }
 
-/** The local nats-server on a free loopback port, which a test can signal and restart. */
+/** The local nats-server, for a test that signals it, restarts it, or has it listen on more ports. */
 export async function startNatsProcess(config = '', minimumVersion?: string): Promise<NatsServer> {
   return startServer(await obtain(minimumVersion), config);
 }
@@ -85,27 +92,6 @@ export async function startCluster({
     throw error;
   }
   return { url: nodes.map((node) => node.url).join(','), nodes, stop };
-}
-
-/** `docker version` fails unless the engine replies too. */
-function dockerAnswers(): Promise<boolean> {
-  return (dockerProbe ??= new Promise((resolve) => {
-    execFile('docker', ['version'], { timeout: 5000 }, (error) => resolve(!error));
-  }));
-}
-
-/** Not `NatsContainer`, which always demands a password. */
-async function startContainer(): Promise<Pick<NatsServer, 'url' | 'stop'>> {
-  const { GenericContainer, Wait } = await import('testcontainers');
-  const container = await new GenericContainer('nats:2.11')
-    .withCommand(['-js'])
-    .withExposedPorts(4222)
-    .withWaitStrategy(Wait.forLogMessage('Server is ready'))
-    .start();
-  return {
-    url: `nats://${container.getHost()}:${container.getMappedPort(4222)}`,
-    stop: async () => void (await container.stop()),
-  };
 }
 
 function obtain(minimumVersion = OLDEST_SUPPORTED_VERSION): Promise<string> {
