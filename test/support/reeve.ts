@@ -4,6 +4,11 @@ import { fileURLToPath } from 'node:url';
 import { obtainNatsServer } from '@reeve/stack';
 
 export const REEVE = fileURLToPath(new URL('../../dist/reeve.js', import.meta.url));
+const PRELOAD = fileURLToPath(new URL('code-cache/preload.cjs', import.meta.url));
+/** Benchmarks start the command as users do. So does a test that gives NODE_OPTIONS of its own. */
+const QUICK_START = process.env.VITEST && {
+  NODE_OPTIONS: `${process.env.NODE_OPTIONS ?? ''} --require ${JSON.stringify(PRELOAD)}`,
+};
 
 // The commands then find it, and need nothing beyond loopback.
 await obtainNatsServer({ environment: process.env, say: console.error });
@@ -19,6 +24,7 @@ export function cleanEnvironment(env = {}) {
     );
   return {
     ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !isSetting(name))),
+    ...QUICK_START,
     ...env,
   };
 }
