@@ -13,9 +13,7 @@ export async function bundleSimulator(plugins: Plugin[] = []) {
     bundle: true,
     platform: 'node',
     format: 'esm',
-    banner: { js: 'const require = process.getBuiltinModule;' },
-    // No history calls a real server, and these are half of the code.
-    external: ['undici', 'openai', '@anthropic-ai/sdk'],
+    packages: 'external',
     plugins,
   });
   // The sandbox starts its thread from a file beside the bundle.
