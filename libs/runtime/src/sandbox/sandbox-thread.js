@@ -11,7 +11,7 @@ const ASYNC_SCRIPT = 1 << 7;
 const JOBS_PER_BATCH = 100;
 
 /** @type {import('./thread').Job} */
-const { guest, setup, script, limits } = workerData;
+const { guest, setup, script, limits } = workerData.job;
 
 /** @param {import('./thread').Notice} notice */
 function tell(notice) {
@@ -23,7 +23,8 @@ const wasmMemory = new WebAssembly.Memory({
   initial: FIRST_PAGES,
   maximum: limits.memoryBytes / PAGE_BYTES,
 });
-const quickJs = await newQuickJSWASMModuleFromVariant(newVariant(RELEASE_SYNC, { wasmMemory }));
+const variant = newVariant(RELEASE_SYNC, { wasmMemory, wasmModule: workerData.wasmModule });
+const quickJs = await newQuickJSWASMModuleFromVariant(variant);
 const runtime = quickJs.newRuntime({ maxStackSizeBytes: limits.stackBytes });
 const context = runtime.newContext();
 

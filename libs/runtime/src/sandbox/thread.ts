@@ -1,3 +1,5 @@
+import { readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { Worker } from 'node:worker_threads';
 import { messageOf } from '@reeve/contracts';
 
@@ -24,6 +26,18 @@ export interface Job {
 export type Ending = { ranLate: boolean; report?: string; crash?: string };
 export type Notice = { hasStarted: true } | { printed: string } | Ending;
 
+/** Its types come only with the DOM's. */
+declare const WebAssembly: { Module: new (bytes: Uint8Array) => object };
+
+let quickJs: object | undefined;
+
+/** Each thread would otherwise compile QuickJS anew. A module is code alone, so blocks share no state. */
+function compileQuickJs(): object {
+  const library = createRequire(import.meta.url).resolve('quickjs-emscripten');
+  const file = createRequire(library).resolve('@jitl/quickjs-wasmfile-release-sync/wasm');
+  return new WebAssembly.Module(readFileSync(file));
+}
+
 /**
  * Some work, such as matching a regular expression, never looks at the clock. Only a thread can be
  * stopped in the middle of it, and meanwhile the worker goes on renewing its leases.
@@ -34,7 +48,7 @@ export async function runOnThread(
 ): Promise<Ending & { printed: string }> {
   signal.throwIfAborted();
   const thread = new Worker(new URL('./sandbox-thread.js', import.meta.url), {
-    workerData: job,
+    workerData: { job, wasmModule: (quickJs ??= compileQuickJs()) },
     env: {},
     execArgv: [],
     resourceLimits: { stackSizeMb: THREAD_STACK_MB },
