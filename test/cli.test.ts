@@ -7,6 +7,7 @@ import { deploy } from './support/deployment';
 import { reeve, spawnReeve } from './support/reeve';
 import { calling, saying, startModel, toolCall } from 'reeve/testing';
 import { reeveInTerminal } from './support/terminal';
+import { warmReeve } from './support/warm';
 
 const SOON = { timeout: 60_000 };
 const ESCAPE = '\u001b';
@@ -27,7 +28,7 @@ function folderWith(files = {}) {
 
 async function starter() {
   const folder = folderWith();
-  expect((await reeve(['init'], { cwd: folder })).code).toBe(0);
+  expect((await warmReeve(['init'], { cwd: folder })).code).toBe(0);
   return folder;
 }
 
@@ -103,7 +104,7 @@ describe('before anything starts', () => {
     [['init', 'new', '--example', '..'], /no example "\.\."\. Choose from: .*starter/],
     [['check', `--${ESCAPE}[2J`], /unknown option '--\\u001b\[2J'/],
   ])('%j is refused in one line', async (args, message) => {
-    expectRefusal(await reeve(args, { cwd }), message);
+    expectRefusal(await warmReeve(args, { cwd }), message);
     expect(fs.existsSync(join(cwd, '.reeve'))).toBe(false);
   });
 

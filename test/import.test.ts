@@ -4,30 +4,36 @@ import { createServer } from 'node:http';
 import { isAbsolute, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { fixture, folderWith } from '../libs/importers/src/test/importing';
+import { inMemory } from './support/in-memory';
 import { block, promptOf } from './support/led-team';
 import { reeve } from './support/reeve';
+import { warmReeve } from './support/warm';
 import { calling, saying, startModel, toolCall } from 'reeve/testing';
 
-/** Imports a fixture, and runs what was written with nothing changed but the environment. */
-async function importAndRun(path, script, code = 0) {
+/** Imports a fixture. What was written then needs nothing but `env`. */
+async function imported(path, script) {
   const cwd = folderWith();
   const model = await startModel(script);
   onTestFinished(model.stop);
-  const importing = await reeve(['import', isAbsolute(path) ? path : fixture(path), '--out', '.'], {
-    cwd,
-  });
+  const source = isAbsolute(path) ? path : fixture(path);
+  const importing = await warmReeve(['import', source, '--out', '.'], { cwd });
   expect(importing.code, importing.stderr).toBe(0);
 
   const env = { OPENAI_BASE_URL: model.url, OPENAI_API_KEY: 'any', REEVE_MODEL: 'scripted' };
-  const run = await reeve(['run', 'Do the work', '--json'], { cwd, env });
-  expect(run.code, run.stdout + run.stderr).toBe(code);
-  const cli = (...args) => reeve(args, { cwd, env });
-  return { outcome: run.json(), requests: model.requests, cli };
+  return { cwd, env, requests: model.requests };
+}
+
+async function importAndRun(path, script) {
+  const { cwd, env, requests } = await imported(path, script);
+  const team = await inMemory({ onTestFinished }, join(cwd, 'team.yaml'), undefined, env);
+  const outcome = await team.run({ goal: 'Do the work' });
+  expect(outcome.status, outcome.reason).toBe('succeeded');
+  return { outcome, requests };
 }
 
 test('the losses are on stderr, in the JSON and in the file', async () => {
   const cwd = folderWith();
-  const result = await reeve(['import', fixture('cuga'), '--out', 'a/b', '--json'], { cwd });
+  const result = await warmReeve(['import', fixture('cuga'), '--out', 'a/b', '--json'], { cwd });
   expect(result.json()).toMatchObject({
     system: 'CUGA',
     team: 'library',
@@ -46,10 +52,10 @@ test('nothing is written over a file, through a link, or for a wrong file', asyn
   symlinkSync(join(cwd, 'elsewhere'), join(cwd, 'linked/team.yaml'));
 
   for (const out of ['taken', 'linked']) {
-    const { code, stderr } = await reeve(['import', fixture('cuga'), '--out', out], { cwd });
+    const { code, stderr } = await warmReeve(['import', fixture('cuga'), '--out', out], { cwd });
     expect([code, stderr]).toEqual([2, expect.stringContaining('team.yaml exists')]);
   }
-  expect((await reeve(['import', 'linked/notes.json', '--out', 'new'], { cwd })).code).toBe(2);
+  expect((await warmReeve(['import', 'linked/notes.json', '--out', 'new'], { cwd })).code).toBe(2);
   expect(readFileSync(join(cwd, 'taken/team.yaml'), 'utf8')).toBe('mine');
   expect(['elsewhere', 'new'].filter((name) => existsSync(join(cwd, name)))).toEqual([]);
 });
@@ -86,11 +92,14 @@ test('a team from teff runs', async () => {
 });
 
 test("nothing after teff's interrupt runs until a person approves", async () => {
-  const { outcome, requests, cli } = await importAndRun(
+  const { cwd, env, requests } = await imported(
     'teff/approval.yaml',
     ({ system }) => saying(system.includes('Read the invoice.') ? 'It is 40.' : 'It is sound.'),
-    3,
   );
+  const cli = (...args) => reeve(args, { cwd, env });
+  const run = await cli('run', 'Do the work', '--json');
+  expect(run.code, run.stdout + run.stderr).toBe(3);
+  const outcome = run.json();
   const briefTo = (words) => requests.find(({ system }) => system.includes(words))?.brief;
   expect(outcome.questions).toMatchObject([{ text: expect.stringMatching(/^Pay it.*sound/) }]);
   expect(briefTo('Check {invoice}')).toContain('It is 40.');

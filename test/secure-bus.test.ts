@@ -8,6 +8,7 @@ import { freePorts, startNats, startNatsProcess } from './support/nats';
 import { dockerHost } from './support/nats-container';
 import { createOperator } from './support/operator';
 import { reeve, spawnReeve } from './support/reeve';
+import { warmReeve } from './support/warm';
 
 const natsHost = await dockerHost();
 const folder = mkdtempSync(join(tmpdir(), 'reeve-secure-'));
@@ -50,7 +51,7 @@ async function expectGoalToComplete(settings) {
 }
 
 async function refusalWith(settings) {
-  const { code, stdout, stderr } = await reeve(['runs'], { env: { REEVE_TEAM, ...settings } });
+  const { code, stdout, stderr } = await warmReeve(['runs'], { env: { REEVE_TEAM, ...settings } });
   expect(code).toBe(2);
   return (stdout + stderr).replace(/\s+/g, ' ');
 }

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parseEnv } from 'node:util';
 import { parseAllDocuments } from 'yaml';
-import { reeve } from './reeve';
+import { warmReeve } from './warm';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 export const REFUND_DESK = 'examples/refund-desk/team.handlers.yaml';
@@ -47,7 +47,7 @@ export function createWorkspace() {
         const tasks = [{ id: 'get', role: Object.keys(team.roles)[0], tool: 'orders.get' }];
         writeFileSync(path(file), JSON.stringify({ modules: ['./tools.ts'], tasks, ...team }));
       }
-      return reeve(['deploy', target, '--team', file, '--out', out, ...args], { cwd: folder, env });
+      return warmReeve(['deploy', target, '--team', file, '--out', out, ...args], { cwd: folder, env });
     },
     secrets: (out) => parseEnv(read(out, '.env')),
     /** Everything but the secrets, by file name. */

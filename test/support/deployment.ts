@@ -8,6 +8,7 @@ import { addressFrom, userNameOf, usersConfig, usersOf } from '@reeve/bus';
 import { Client } from '@reeve/client';
 import { startNats, startNatsProcess } from './nats';
 import { reeve, spawnReeve } from './reeve';
+import { warmReeve } from './warm';
 
 /** Lets a test's module tell the test what really happened, and wait for it. */
 const MODULE_PRELUDE = `
@@ -18,6 +19,18 @@ const note = (what, fields = {}) =>
 const isOpen = (gate) => existsSync(new URL(gate + '.gate', import.meta.url));
 const until = async (gate, signal) => { while (!isOpen(gate)) await sleep(10, undefined, { signal }); };
 `;
+
+/** With NATS_URL, these only talk to the bus. */
+const CLIENT_COMMANDS = [
+  ...['run', 'answer', 'signal', 'cancel', 'rerun', 'purge', 'runs', 'show', 'events', 'explain'],
+  ...['transcript', 'replay', 'trace', 'inbox', 'roles', 'schedules', 'breakers'],
+];
+
+/** Benchmarks start each command as users do. */
+function canRunWarm([command], { cwd, env, ...rest }) {
+  const isPlain = Object.keys(rest).length === 0 && !env.NODE_OPTIONS && env.NATS_URL;
+  return process.env.VITEST && isPlain && CLIENT_COMMANDS.includes(command);
+}
 
 const PASSWORD = 'test-password';
 
@@ -132,11 +145,10 @@ export async function deploy({
     async answer(question, choice, fields = {}) {
       return client.follow(await client.answer({ questionId: question.id, choice, ...fields }));
     },
-    reeve: (args, options = {}) =>
-      reeve([...args, '--team', file], {
-        ...options,
-        env: { ...environment, ...loginOf('client'), ...options.env },
-      }),
+    reeve(args, options = {}) {
+      const settings = { ...options, env: { ...environment, ...loginOf('client'), ...options.env } };
+      return (canRunWarm(args, settings) ? warmReeve : reeve)([...args, '--team', file], settings);
+    },
 
     notes(what?) {
       const path = join(folder, 'notes.jsonl');

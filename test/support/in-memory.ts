@@ -4,7 +4,7 @@ import { Client } from '@reeve/client';
 import { systemClock } from '@reeve/contracts';
 import { connectOverHttp, Worker } from '@reeve/runtime';
 import { Supervisor } from '@reeve/supervisor/core';
-import { loadTeam } from '@reeve/team';
+import { loadTeam, readTeamName } from '@reeve/team';
 import { startModel } from 'reeve/testing';
 import { Host } from '../simulator/host';
 import { MemoryServer } from '../simulator/memory-server';
@@ -33,7 +33,7 @@ function stoppableClock() {
 
 /**
  * `definition` may hold its code inline. With a `script`, the default model follows that.
- * `environment` is the supervisor's.
+ * `definition` may also be the path of a team's file. `environment` is that file's and the services'.
  */
 export function inMemory(test, definition, script?, environment = {}) {
   const clock = stoppableClock();
@@ -45,7 +45,8 @@ async function teamOn(site, { onTestFinished }, definition, script?, environment
   const model = script && (await startModel(script));
   const models = model && { default: { model: 'scripted', baseUrl: model.url } };
   const host = new Host('team', clock);
-  const name = definition.name ?? 'test';
+  const isFile = typeof definition === 'string';
+  const name = isFile ? await readTeamName(definition, environment) : (definition.name ?? 'test');
   const connect = () => new Bus(new MemoryWire(server, host, CALM), name, host);
   const bus = connect();
   const workers = [];
@@ -59,11 +60,13 @@ async function teamOn(site, { onTestFinished }, definition, script?, environment
 
   /** Gives the way to stop these services. */
   async function serve(written) {
-    const loaded = await loadTeam({ name, models, ...written }, {});
+    const loaded = await (isFile
+      ? loadTeam(written, environment)
+      : loadTeam({ name, models, ...written }, {}));
     teams.push(loaded);
     const supervisor = new Supervisor(bus, SILENT, { ...loaded, activate: true, environment });
     const ownWorkers = Object.keys(loaded.team.roles).map(
-      (role) => new Worker(connect(), loaded, role, SILENT, connectOverHttp({})),
+      (role) => new Worker(connect(), loaded, role, SILENT, connectOverHttp(environment)),
     );
     workers.push(...ownWorkers);
     const runners = [supervisor, ...ownWorkers].map((one) => new ServiceRunner(one, host, SILENT));

@@ -32,7 +32,7 @@ function environmentOf(node, settings = {}) {
     npm_config_prefer_offline: 'true',
     npm_config_audit: 'false',
   };
-  return cleanEnvironment({ PATH, NODE_PATH: '', ...forNpm, ...settings });
+  return cleanEnvironment({ PATH, NODE_PATH: '', NODE_OPTIONS: '', ...forNpm, ...settings });
 }
 
 async function output(program, args, cwd, env = environmentOf(process.execPath)) {
