@@ -102,6 +102,7 @@ export default defineConfig(
       '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }],
     },
   },
+  { files: ['**/*.cjs'], rules: { '@typescript-eslint/no-require-imports': 'off' } },
   {
     files: ['{libs,services,apps,examples}/**/*.{ts,tsx}'],
     // That example's packages are not installed here, so its types are unknown.
