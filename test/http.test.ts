@@ -457,7 +457,13 @@ test('a notice links to the console', async (context) => {
 });
 
 test('a bus that is full or away is a 503, until it is back', async (context) => {
-  const shaky = await stageFor(context, { team: TEAM, module, env, natsProcess: true, start: false });
+  const shaky = await stageFor(context, {
+    team: TEAM,
+    module,
+    env,
+    natsProcess: true,
+    start: false,
+  });
   const caller = apiOf(await shaky.startSupervisor(), 'ops-token');
   const { streams } = await shaky.connection.jetstreamManager();
   await streams.update(channelsOf('test').goals.stream, { max_bytes: 100 });

@@ -92,9 +92,8 @@ test('a team from teff runs', async () => {
 });
 
 test("nothing after teff's interrupt runs until a person approves", async () => {
-  const { cwd, env, requests } = await imported(
-    'teff/approval.yaml',
-    ({ system }) => saying(system.includes('Read the invoice.') ? 'It is 40.' : 'It is sound.'),
+  const { cwd, env, requests } = await imported('teff/approval.yaml', ({ system }) =>
+    saying(system.includes('Read the invoice.') ? 'It is 40.' : 'It is sound.'),
   );
   const cli = (...args) => reeve(args, { cwd, env });
   const run = await cli('run', 'Do the work', '--json');

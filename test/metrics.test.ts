@@ -45,7 +45,12 @@ function logOf(runId, role) {
 beforeAll(async () => {
   model = await startModel(script);
   const schedules = { leap: { cron: '0 0 29 2 *', goal: 'Leap' } };
-  team = await stage({ team: { ...teamWith(model), schedules }, module, natsProcess: true, start: false });
+  team = await stage({
+    team: { ...teamWith(model), schedules },
+    module,
+    natsProcess: true,
+    start: false,
+  });
   await Promise.all([
     team.startSupervisor(),
     team.startSupervisor(),

@@ -47,7 +47,10 @@ export function createWorkspace() {
         const tasks = [{ id: 'get', role: Object.keys(team.roles)[0], tool: 'orders.get' }];
         writeFileSync(path(file), JSON.stringify({ modules: ['./tools.ts'], tasks, ...team }));
       }
-      return warmReeve(['deploy', target, '--team', file, '--out', out, ...args], { cwd: folder, env });
+      return warmReeve(['deploy', target, '--team', file, '--out', out, ...args], {
+        cwd: folder,
+        env,
+      });
     },
     secrets: (out) => parseEnv(read(out, '.env')),
     /** Everything but the secrets, by file name. */

@@ -146,7 +146,10 @@ export async function deploy({
       return client.follow(await client.answer({ questionId: question.id, choice, ...fields }));
     },
     reeve(args, options = {}) {
-      const settings = { ...options, env: { ...environment, ...loginOf('client'), ...options.env } };
+      const settings = {
+        ...options,
+        env: { ...environment, ...loginOf('client'), ...options.env },
+      };
       return (canRunWarm(args, settings) ? warmReeve : reeve)([...args, '--team', file], settings);
     },
 

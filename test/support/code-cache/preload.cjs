@@ -56,7 +56,9 @@ function loadCommonJs(module, file) {
 
 /** The entry names its chunks by their hashes, so it stands for the whole build. */
 function areScriptsCurrent() {
-  return existsSync(SOURCE_OF_SCRIPTS) && readFileSync(SOURCE_OF_SCRIPTS).equals(readFileSync(ENTRY));
+  return (
+    existsSync(SOURCE_OF_SCRIPTS) && readFileSync(SOURCE_OF_SCRIPTS).equals(readFileSync(ENTRY))
+  );
 }
 
 if (existsSync(program) && realpathSync(program) === ENTRY && areScriptsCurrent()) {

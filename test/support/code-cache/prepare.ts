@@ -36,6 +36,8 @@ export async function setup(): Promise<void> {
   rmSync(SCRIPTS, { recursive: true, force: true });
   mkdirSync(SCRIPTS, { recursive: true });
   const names = readdirSync('dist').filter((name) => /^(reeve|chunks-.*)\.js$/.test(name));
-  await Promise.all(names.map(async (name) => writeFileSync(join(SCRIPTS, name), await scriptOf(name))));
+  await Promise.all(
+    names.map(async (name) => writeFileSync(join(SCRIPTS, name), await scriptOf(name))),
+  );
   writeFileSync(SOURCE_OF_SCRIPTS, entry);
 }
