@@ -18,7 +18,7 @@ services:
       - ./nats.conf:/etc/nats/nats.conf:ro
       - nats:/data
     labels:
-      reeve.config: 9bb38ebf60e4a104962c39fe97e5884b
+      reeve.config: 05af517825e15e72c99e0d0cb2331ad8
     ports:
       - 127.0.0.1:4222:4222
     healthcheck:

@@ -73,7 +73,7 @@ spec:
         app.kubernetes.io/instance: refund-desk-handlers
         app.kubernetes.io/component: nats
       annotations:
-        checksum/config: 2aaff8c9ec339aedfad96dafcc3ffe0a
+        checksum/config: ab58bfcb5124a905b54ecaf426e3b2ea
     spec:
       serviceAccountName: refund-desk-handlers-nats
       automountServiceAccountToken: false
