@@ -71,6 +71,22 @@ describe('records that are ready together share a message', () => {
         expect(done).toEqual(['start', 'look', 'start']);
       },
     ));
+
+  test('a step does not begin if its worker drains while the claim is being stored', () => {
+    let made = 0;
+    return clerk(
+      ({ step }) => step('count', () => ++made),
+      async (team, done) => {
+        const first = await team.startWorker('clerk', { delayMs: 50 });
+        const ended = team.run();
+        await until(team, () => done.includes('start'));
+        await first.stop();
+        await team.startWorker('clerk');
+        expect(await ended).toMatchObject({ status: 'succeeded' });
+        expect(made).toBe(1);
+      },
+    );
+  });
 });
 
 describe('a second copy of an assignment', () => {
@@ -139,6 +155,18 @@ describe('a server that restarts with a queue in memory', () => {
       expect(done).toEqual(['start', 'pay']);
     }),
   );
+
+  test('lets a worker that missed the roll calls go on, if the work comes back to it', () =>
+    clerk(paySlowly, async (team, done) => {
+      const only = await team.startWorker('clerk');
+      const ended = team.run();
+      await until(team, () => done.includes('pay'));
+      only.freeze(6000);
+      team.server.restart();
+      expect(await ended).toMatchObject({ status: 'succeeded', questions: [] });
+      expect(done).toEqual(['start', 'pay']);
+      await until(team, () => messagesIn(team, 'work_clerk').length === 0);
+    }));
 
   test('hands the work on within 5 seconds when that worker dies, and repeats no write', () =>
     clerk(paySlowly, async (team, done) => {

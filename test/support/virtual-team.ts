@@ -59,7 +59,7 @@ export async function inVirtualTime(definition, story, { startAt, usesTasks, ...
       const bus = connect({ ...CALM, delayMs: () => delayMs }, own);
       const worker = new Worker(bus, loaded, role, SILENT, async () => ({ complete }), NO_GATEWAY);
       const runner = await start(worker);
-      return { stop: () => runner.stop(), kill: () => own.kill() };
+      return { stop: () => runner.stop(), kill: () => own.kill(), freeze: (ms) => own.freeze(ms) };
     },
     run: async (goal = {}) => client.follow(await client.submit({ goal: 'Work', ...goal })),
   };

@@ -61,7 +61,8 @@ export class KnownWrites {
   constructor(private readonly session: Session) {
     const { number, dispatch, handover } = session.assignment;
     const { writes } = handover;
-    this.#holder = [number, dispatch, session.journal.claim?.delivery].join('.');
+    const { claim } = session.journal;
+    this.#holder = [number, dispatch, claim?.message, claim?.delivery].join('.');
     this.#handedOn = new Map(writes.map((write) => [write.key, write]));
     this.#redone = new KeysByTool([...writes, ...session.journal.writes.values()]);
   }

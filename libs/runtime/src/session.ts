@@ -68,8 +68,9 @@ export class Session {
   }
 
   /** Comes before any effect that has no record ahead of it. */
-  flush(): Promise<void> {
-    return this.#journaling(() => this.claim.flush());
+  async flush(): Promise<void> {
+    await this.#journaling(() => this.claim.flush());
+    this.life.throwIfOver();
   }
 
   /** The directory of this assignment's own copy of the workspace, made on first use. */

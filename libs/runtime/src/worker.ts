@@ -52,7 +52,7 @@ export class Worker implements Service {
   readonly #quarantine = new Quarantine();
   readonly #sessions = new Set<Session>();
   /** By message. */
-  readonly #claims = new Map<number, JournalClaim>();
+  readonly #inHand = new Map<number, { claim: JournalClaim; ended: Promise<unknown> }>();
   #stopFollowing?: Stop;
   #stopAnswering?: Stop;
   #stopAnnouncing?: Stop;
@@ -100,7 +100,7 @@ export class Worker implements Service {
     }));
     // Also while it drains, since its writes go on.
     this.#stopAnnouncing = this.bus.rollCall.listen(this.role, ({ lost = [] }) => {
-      for (const message of lost) this.#claims.get(message)?.announce();
+      for (const message of lost) this.#inHand.get(message)?.claim.announce();
     });
     return Promise.resolve();
   }
@@ -133,6 +133,13 @@ export class Worker implements Service {
     // Its code may lack what the assignment needs, and a newer replica is on its way.
     if (this.#versions.isOlder(this.deployed.version, assignment.teamVersion)) {
       return this.#defer(delivery);
+    }
+
+    // This worker missed the roll calls for a lost message. Taking over from itself would cut a write short.
+    const replaced = assignment.replaces && this.#inHand.get(assignment.replaces);
+    if (replaced) {
+      delivery.freeSlot();
+      await Promise.allSettled([replaced.ended]);
     }
 
     const claim = new JournalClaim(this.bus, delivery);
@@ -173,9 +180,8 @@ export class Worker implements Service {
 
     const { redaction } = claim;
     const hide = (content: unknown): unknown => redaction.hide(this.deployed.secrets.mask(content));
-    this.#claims.set(delivery.message, claim);
     try {
-      const ending = await this.#observer.around(delivery, taken, hide, async () => {
+      const ended = this.#observer.around(delivery, taken, hide, async () => {
         const record =
           crashes >= POISON_AFTER_CRASHES
             ? failureOf(
@@ -188,6 +194,8 @@ export class Worker implements Service {
         await claim.append(record);
         return record;
       });
+      this.#inHand.set(delivery.message, { claim, ended });
+      const ending = await ended;
       // Acknowledging any earlier would lose the work if this process died in between.
       return ending.type === 'release' ? { retryInMs: 0 } : 'done';
     } catch (error) {
@@ -196,7 +204,7 @@ export class Worker implements Service {
       this.logger.info({ runId, taskId, traceId }, error.message);
       return claim.verdict() ?? 'abandon';
     } finally {
-      this.#claims.delete(delivery.message);
+      this.#inHand.delete(delivery.message);
     }
   }
 
