@@ -47,6 +47,7 @@ export interface WireOptions {
 
 interface StateReply {
   state: { first_seq: number; last_seq: number };
+  cluster?: { leader?: string };
 }
 
 interface StoredReply {
@@ -184,7 +185,13 @@ export class JetStreamWire implements Wire {
   async extentOf(stream: string): Promise<Extent> {
     const reply = await this.#manage<StateReply>('STREAM.INFO', stream);
     if (reply.error) throw failureOf(stream, reply.error);
-    return { first: reply.state.first_seq, last: reply.state.last_seq };
+    const { state, cluster } = reply;
+    if (!this.#isClustered || !cluster || cluster.leader) {
+      return { first: state.first_seq, last: state.last_seq };
+    }
+    // During an election any replica answers, and it may lag. A read waits for the new leader.
+    await this.#get(stream, { seq: 1 });
+    return this.extentOf(stream);
   }
 
   async purge(stream: string, subject: string, seq: number): Promise<void> {
