@@ -342,6 +342,21 @@ describe('beside a run of 2,000 tasks', () => {
     }));
 });
 
+test('a large run that is alone begins its items in their order', () => {
+  const items = Array.from({ length: 40 }, (_, n) => n);
+  const begun = [];
+  const handler = ({ inputs }) => (begun.push(inputs.item), { output: {} });
+  const definition = {
+    roles: { clerk: { handler, concurrency: 1 } },
+    tasks: [{ id: 'each', role: 'clerk', forEach: '{{input}}', inputs: { item: '{{item}}' } }],
+  };
+  return inVirtualTime(definition, async (team) => {
+    await team.startWorker('clerk');
+    expect(await team.run({ input: items })).toMatchObject({ status: 'succeeded' });
+    expect(begun).toEqual(items);
+  });
+});
+
 test('answers that come together read their run once, and not once for each other', () => {
   const sign = { name: 'sign', run: () => 'ok' };
   const handler = async ({ inputs }, { call }) => (await call('sign', inputs), { output: {} });

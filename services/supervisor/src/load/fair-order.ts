@@ -51,7 +51,9 @@ export class FairOrder<T extends Work> {
     const isPaced = bulk !== undefined && this.#isPaced(bulk);
     const mayGo = bulk !== undefined && !(isPaced && this.#inBeat.size >= BULK_PER_BEAT);
     const lead = (small?.rank ?? Infinity) - (bulk?.rank ?? Infinity);
-    const next = mayGo && (lead > 0 || (lead === 0 && this.#isTurnOfBulk)) ? bulk : small;
+    // A run takes no turns with itself, which would shuffle its tasks.
+    const hasTurn = lead === 0 && this.#isTurnOfBulk && small?.runId !== bulk?.runId;
+    const next = mayGo && (lead > 0 || hasTurn) ? bulk : small;
     if (!next) return undefined;
 
     this.#isTurnOfBulk = next === small;
