@@ -1,6 +1,6 @@
 // The order of a role's line. Work of a better rank goes first. At one rank, the bulk of a large run
 // takes turns with other work, and keeps the bus clear for it.
-import type { Clock, Stop } from '@reeve/contracts';
+import type { Clock } from '@reeve/contracts';
 import { RankedQueue } from '@reeve/engine';
 
 /** What a run has in one line beyond this is its bulk. */
@@ -24,7 +24,7 @@ export class FairOrder<T extends Work> {
   /** The bulk that was sent in this beat, and has not ended. */
   readonly #inBeat = new Set<T>();
   #lastSmallRun?: Work & { at: number };
-  #stopBeat?: Stop;
+  #isBeating = false;
   #isTurnOfBulk = false;
 
   constructor(
@@ -86,8 +86,10 @@ export class FairOrder<T extends Work> {
 
   #countInBeat(work: T): void {
     this.#inBeat.add(work);
-    this.#stopBeat ??= this.clock.after(BEAT_MS, () => {
-      this.#stopBeat = undefined;
+    if (this.#isBeating) return;
+    this.#isBeating = true;
+    this.clock.after(BEAT_MS, () => {
+      this.#isBeating = false;
       this.#inBeat.clear();
       this.onBeat();
     });
