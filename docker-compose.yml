@@ -18,7 +18,7 @@ services:
       - ./nats.conf:/etc/nats/nats.conf:ro
       - nats:/data
     labels:
-      reeve.config: 05af517825e15e72c99e0d0cb2331ad8
+      reeve.config: 4c1f2944d4c2ac062a2d71016775d256
     ports:
       - 127.0.0.1:4222:4222
     healthcheck:

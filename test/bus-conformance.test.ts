@@ -240,6 +240,20 @@ describe.concurrent.for([
       },
     );
 
+    test('shows that a holder renews its message, until it has settled that', async () => {
+      const queue = await newQueue('one');
+      const holder = await holderOf(queue);
+      await holder.untilTaken(1);
+      const [{ seq, settle }] = holder.taken;
+      await eventually(async () => expect(await wire.isRenewed(queue, seq)).toBe(true));
+      expect(await wire.isRenewed(queue, seq + 1)).toBe(false);
+      expect(await wire.extentOf(queue.stream)).toEqual({ first: seq, last: seq });
+
+      settle('done');
+      await eventually(async () => expect(await wire.isRenewed(queue, seq)).toBe(false));
+      expect(await wire.extentOf(queue.stream)).toEqual({ first: seq + 1, last: seq });
+    });
+
     test('leaves a message with its holder for many leases, and hands it on when that dies', async () => {
       const queue = await newQueue('one');
       const holder = await holderOf(queue);

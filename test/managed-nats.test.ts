@@ -242,13 +242,17 @@ describe("a role's queue", () => {
     const before = (await queue()).state.last_seq;
 
     await plan.nats.restart();
-    let answers = 0;
+    let renewals = 0;
     const admin = await connect({ servers: plan.nats.url, user: 'admin', pass: 'secret' });
     onTestFinished(() => admin.close());
-    admin.subscribe('reeve.small.holdings.clerk', { callback: () => (answers += 1) });
+    admin.subscribe('$JS.ACK.>', {
+      callback: (_, { subject }) => (renewals += subject.includes(name)),
+    });
     // For longer than a silent worker is waited for.
-    await eventually(() => expect(answers).toBeGreaterThan(10));
-    expect((await queue()).state.first_seq).toBeGreaterThan(before);
+    await eventually(() => expect(renewals).toBeGreaterThan(10));
+    const { state } = await queue();
+    expect(state.first_seq).toBeGreaterThan(before);
+    expect(state.messages).toBe(1);
 
     finish('paid');
     for (const runId of ['held', 'queued']) {

@@ -156,7 +156,7 @@ describe('a server that restarts with a queue in memory', () => {
     }),
   );
 
-  test('lets a worker that missed the roll calls go on, if the work comes back to it', () =>
+  test('lets a worker that was frozen go on, if the work comes back to it', () =>
     clerk(paySlowly, async (team, done) => {
       const only = await team.startWorker('clerk');
       const ended = team.run();

@@ -55,6 +55,14 @@ data:
                 "$JS.API.STREAM.DELETE.reeve_refund-desk-handlers_work_drafter"
               ]
               subscribe: [
+                "$JS.ACK.reeve_refund-desk-handlers_work_investigator.reeve_refund-desk-handlers_work_investigator.>"
+                "$JS.ACK.*.*.reeve_refund-desk-handlers_work_investigator.reeve_refund-desk-handlers_work_investigator.>"
+                "$JS.ACK.reeve_refund-desk-handlers_work_reviewer.reeve_refund-desk-handlers_work_reviewer.>"
+                "$JS.ACK.*.*.reeve_refund-desk-handlers_work_reviewer.reeve_refund-desk-handlers_work_reviewer.>"
+                "$JS.ACK.reeve_refund-desk-handlers_work_cashier.reeve_refund-desk-handlers_work_cashier.>"
+                "$JS.ACK.*.*.reeve_refund-desk-handlers_work_cashier.reeve_refund-desk-handlers_work_cashier.>"
+                "$JS.ACK.reeve_refund-desk-handlers_work_drafter.reeve_refund-desk-handlers_work_drafter.>"
+                "$JS.ACK.*.*.reeve_refund-desk-handlers_work_drafter.reeve_refund-desk-handlers_work_drafter.>"
                 "reeve.refund-desk-handlers.>"
                 "_REEVE_INBOX.refund-desk-handlers.supervisor.>"
               ]

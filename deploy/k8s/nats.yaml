@@ -73,7 +73,7 @@ spec:
         app.kubernetes.io/instance: refund-desk-handlers
         app.kubernetes.io/component: nats
       annotations:
-        checksum/config: ab58bfcb5124a905b54ecaf426e3b2ea
+        checksum/config: 3a8f3d86179562ad1b55b3cb81e59869
     spec:
       serviceAccountName: refund-desk-handlers-nats
       automountServiceAccountToken: false

@@ -1,4 +1,5 @@
 import { Bell, Stalls } from '@reeve/bus';
+import { LEASE_MS } from '../../libs/bus/src/jetstream/streams';
 
 const RESEND_AFTER_MS = 2000;
 
@@ -130,6 +131,11 @@ export class MemoryWire {
         while (held.size > 0) await slotFreed.wait();
       },
     };
+  }
+
+  async isRenewed({ stream }, seq) {
+    await this.host.sleep(LEASE_MS / 3);
+    return this.server.streams.get(stream).consumers.some((consumer) => consumer.renews(seq));
   }
 
   async close() {

@@ -26,7 +26,6 @@ import {
   type RelayedOrder,
   type Replica,
   type Reservation,
-  type RollCall,
   type RunSummary,
   type ScheduleState,
   type StatusMark,
@@ -82,7 +81,7 @@ export class Bus {
   readonly trees: Log<StoredTree>;
   readonly treeLinks: Log<TreeLink>;
   readonly blobs: Blobs;
-  readonly rollCall: Broadcast<RollCall>;
+  readonly rollCall: Broadcast<object>;
   readonly present: Broadcast<Replica>;
   readonly holdings: Broadcast<Holding>;
   readonly purges: Broadcast<Purge>;

@@ -18,7 +18,7 @@ export { untilDisconnected } from './outage';
 export type { Delivery, Loan, Queue, Queued } from './queue';
 export { partsIn } from './recalls';
 export { ServiceRunner, subscribe, type Service, type Subscription } from './service';
-export { answerRollCalls, callRoll, ROLL_CALL_MS, SUPERVISORS } from './roll-call';
+export { answerRollCalls, callRoll, SUPERVISORS } from './roll-call';
 export { Stalls } from './stalls';
 export { Versions } from './versions';
 export * from './wire';

@@ -95,6 +95,10 @@ export class Queue<T> {
     return this.#remaking(() => this.wire.remove(this.spec.stream, message));
   }
 
+  isRenewed(message: number): Promise<boolean> {
+    return this.wire.isRenewed(this.spec, message);
+  }
+
   /** Looks at the messages that are there now, oldest first. Following later ones might never end. */
   async *peek(after = 0): AsyncGenerator<Queued<T>> {
     const end = await this.end();

@@ -3,7 +3,7 @@ import { keyOutsideRuns, sleep, type Replica, type Stop } from '@reeve/contracts
 import type { Bus } from './bus';
 
 /** A process that takes longer to answer is frozen, or too busy computing to take more work. */
-export const ROLL_CALL_MS = 750;
+const ROLL_CALL_MS = 750;
 
 /** What supervisors answer to, in place of a role. */
 export const SUPERVISORS = keyOutsideRuns('supervisors');

@@ -100,6 +100,8 @@ export interface Wire {
     slots: number,
     handle: (message: Leased) => Promise<Settlement>,
   ): Consumer;
+  /** Listens for a third of a lease. A holder goes on renewing a message that its queue has lost. */
+  isRenewed(queue: QueuePlace, seq: number): Promise<boolean>;
   close(): Promise<void>;
 }
 

@@ -10,7 +10,7 @@ import { Holding, JournalRecord } from './journal';
 import { Findings, Hit, Lookup } from './lookups';
 import { PublishedOutcome, Question, RunSummary, StatusMark } from './outcome';
 import { PermitHolders, RateState, Ticket } from './permits';
-import { Replica, RollCall } from './roles';
+import { Replica } from './roles';
 import { ScheduleState } from './schedules';
 import { StoredTree, TreeLink } from './task-trees';
 import { Activation } from './team';
@@ -98,7 +98,7 @@ export interface Channels {
   journals: (role: string) => LogSpec<JournalRecord[]>;
   blobs: Omit<LogSpec<never>, 'schema'>;
   broadcasts: {
-    rollCall: BroadcastSpec<RollCall>;
+    rollCall: BroadcastSpec<object>;
     present: BroadcastSpec<Replica>;
     /** Its key is the role. */
     holdings: BroadcastSpec<Holding>;
@@ -182,7 +182,7 @@ export function channelsOf(team: string): Channels {
     journals: (role) => ({ ...log(`journal.${role}`, JournalRecords), migrate: asList }),
     blobs: place('blobs'),
     broadcasts: {
-      rollCall: { subject: `${root}.rollcall`, schema: RollCall },
+      rollCall: { subject: `${root}.rollcall`, schema: z.object({}) },
       present: { subject: `${root}.present`, schema: Replica },
       holdings: { subject: `${root}.holdings`, schema: Holding },
       purges: { subject: `${root}.purges`, schema: Purge },

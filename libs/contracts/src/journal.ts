@@ -90,7 +90,7 @@ const Claim = z.object({
   at: z.number(),
 });
 
-/** A worker says that it holds an attempt, where neither the journal nor the queue shows that. */
+/** A worker says that it holds an attempt, ahead of storing its claim. */
 export const Holding = z.object({ journal: z.string(), claim: Claim });
 export type Holding = z.infer<typeof Holding>;
 

@@ -61,9 +61,3 @@ export const RoleStatus = QueueDepth.extend({
   workers: z.array(Replica),
 });
 export type RoleStatus = z.infer<typeof RoleStatus>;
-
-export const RollCall = z.object({
-  /** Messages that a role's queue has lost. Whoever still works on one says so. */
-  lost: z.array(z.int()).optional(),
-});
-export type RollCall = z.infer<typeof RollCall>;

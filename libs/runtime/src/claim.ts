@@ -125,17 +125,11 @@ export class JournalClaim {
     return this.#inTurn(() => this.#store());
   }
 
-  /** Tells the supervisor that this delivery is at work. */
-  announce(): void {
-    const { claim } = this.journal;
-    const { body } = this.delivery;
-    if (claim) this.bus.holdings.send(body.workerRole, { journal: journalKey(body), claim });
-  }
-
   /** The supervisor hears of it all the same, since code that blocks would never get to store it. */
-  #claimUnstored(claim: JournalRecord): void {
+  #claimUnstored(claim: JournalRecordOf<'claim'>): void {
+    const { body } = this.delivery;
     this.#putOff(claim, 0);
-    this.announce();
+    this.bus.holdings.send(body.workerRole, { journal: journalKey(body), claim });
   }
 
   #putOff(record: JournalRecord, bytes: number): void {

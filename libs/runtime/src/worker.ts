@@ -51,11 +51,10 @@ export class Worker implements Service {
   readonly #servers: Servers;
   readonly #quarantine = new Quarantine();
   readonly #sessions = new Set<Session>();
-  /** By message. */
-  readonly #inHand = new Map<number, { claim: JournalClaim; ended: Promise<unknown> }>();
+  /** The end of each attempt, by its message. */
+  readonly #inHand = new Map<number, Promise<unknown>>();
   #stopFollowing?: Stop;
   #stopAnswering?: Stop;
-  #stopAnnouncing?: Stop;
   #endOutdated?: Stop;
   #isDraining = false;
 
@@ -98,10 +97,6 @@ export class Worker implements Service {
       models,
       slowCalls: slowCallsOf(this.#sessions, this.bus.clock.now()),
     }));
-    // Also while it drains, since its writes go on.
-    this.#stopAnnouncing = this.bus.rollCall.listen(this.role, ({ lost = [] }) => {
-      for (const message of lost) this.#inHand.get(message)?.claim.announce();
-    });
     return Promise.resolve();
   }
 
@@ -116,7 +111,6 @@ export class Worker implements Service {
 
   /** Ends its MCP servers and its gateway, once it has drained. */
   close(): Promise<void> {
-    this.#stopAnnouncing?.();
     this.gateway.close();
     return this.#servers.close();
   }
@@ -135,11 +129,11 @@ export class Worker implements Service {
       return this.#defer(delivery);
     }
 
-    // This worker missed the roll calls for a lost message. Taking over from itself would cut a write short.
+    // This worker was away when the queue lost a message. Taking over from itself would cut a write short.
     const replaced = assignment.replaces && this.#inHand.get(assignment.replaces);
     if (replaced) {
       delivery.freeSlot();
-      await Promise.allSettled([replaced.ended]);
+      await Promise.allSettled([replaced]);
     }
 
     const claim = new JournalClaim(this.bus, delivery);
@@ -194,7 +188,7 @@ export class Worker implements Service {
         await claim.append(record);
         return record;
       });
-      this.#inHand.set(delivery.message, { claim, ended });
+      this.#inHand.set(delivery.message, ended);
       const ending = await ended;
       // Acknowledging any earlier would lose the work if this process died in between.
       return ending.type === 'release' ? { retryInMs: 0 } : 'done';

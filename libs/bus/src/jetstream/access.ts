@@ -2,6 +2,7 @@
 import { channelsOf } from '@reeve/contracts';
 import type { LogPlace, QueuePlace } from '../wire';
 import { sharedHomesOf } from './layout';
+import { leaseSubjects } from './leases';
 
 export type Principal = 'supervisor' | 'client' | { role: string };
 
@@ -51,9 +52,7 @@ function toPull(stream: string, consumer: string): Permissions {
   return publishing(
     `$JS.API.CONSUMER.INFO.${stream}.${consumer}`,
     `$JS.API.CONSUMER.MSG.NEXT.${stream}.${consumer}`,
-    `$JS.ACK.${stream}.${consumer}.>`,
-    // The longer form of an acknowledgement, with a domain and an account.
-    `$JS.ACK.*.*.${stream}.${consumer}.>`,
+    ...leaseSubjects(stream, consumer),
   );
 }
 
@@ -80,6 +79,7 @@ function ofSupervisor(
 ): Permissions[] {
   const streamOperations = ['INFO', 'CREATE', 'PURGE', 'MSG.GET', 'MSG.DELETE'];
   const consumerOperations = ['INFO', 'DURABLE.CREATE', 'MSG.NEXT'];
+  const queues = roles.map((role) => channelsOf(team).work(role).stream);
   // A large order or end travels as a blob of the team that gets it.
   const sending = (other: string, queue: 'relay' | 'ends'): Permissions =>
     publishing(channelsOf(other)[queue].subject, `${channelsOf(other).blobs.subject}.>`);
@@ -89,9 +89,8 @@ function ofSupervisor(
     ...parents.map((parent) => sending(parent, 'ends')),
     publishing(...streamOperations.map((operation) => `$JS.API.STREAM.${operation}.*`)),
     publishing(...consumerOperations.map((operation) => `$JS.API.CONSUMER.${operation}.*.*`)),
-    publishing(
-      ...roles.map((role) => `$JS.API.STREAM.DELETE.${channelsOf(team).work(role).stream}`),
-    ),
+    publishing(...queues.map((queue) => `$JS.API.STREAM.DELETE.${queue}`)),
+    hearing(...queues.flatMap((queue) => leaseSubjects(queue, queue))),
     hearing(`reeve.${team}.>`),
   ];
 }

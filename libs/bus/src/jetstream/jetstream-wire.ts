@@ -21,7 +21,7 @@ import { API_ERROR, failureOf, isDiskFault, JetStreamApi, type ApiReply } from '
 import { BusClock, timeOf } from './bus-clock';
 import { openConnection, type BusAddress } from './connection';
 import { Layout } from './layout';
-import { Leases } from './leases';
+import { Leases, leaseSubjects, overhear } from './leases';
 import { fromHeaders, Mailbox } from './mailbox';
 import { declareInMemory, suitsMemoryQueues } from './memory-queues';
 import { PullConsumer } from './pull-consumer';
@@ -249,6 +249,11 @@ export class JetStreamWire implements Wire {
     const refusals = new PullRefusals(queue.stream, this.stalls);
     const consumer = `${this.#layout.knownName(queue.stream)}.${queue.stream}`;
     return new PullConsumer(this.#mailbox, this.#leases, refusals, inbox, consumer, slots, handle);
+  }
+
+  isRenewed({ stream }: QueuePlace, seq: number): Promise<boolean> {
+    const subjects = leaseSubjects(this.#layout.knownName(stream), stream, `*.${seq}.>`);
+    return overhear(this.#mailbox, subjects);
   }
 
   /** Sends the last acknowledgements first, if the server is there to take them. */

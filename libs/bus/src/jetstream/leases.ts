@@ -7,6 +7,27 @@ const HEARTBEAT_MS = LEASE_MS / 4;
 const LONGEST_STALL_MS = 30_000;
 const IN_PROGRESS = toPacket('+WPI');
 
+/** The subjects that take the replies to a consumer's messages. The longer form has a domain and an account. */
+export function leaseSubjects(stream: string, consumer: string, rest = '>'): string[] {
+  return ['', '*.*.'].map((prefix) => `$JS.ACK.${prefix}${stream}.${consumer}.${rest}`);
+}
+
+/** Whether any of these subjects has a message within a third of a lease, which is longer than a heartbeat. */
+export function overhear(mailbox: Mailbox, subjects: string[]): Promise<boolean> {
+  return new Promise((resolve) => {
+    const end = (isHeard: boolean): void => {
+      clearTimeout(timer);
+      for (const listening of listenings) listening.stop();
+      resolve(isHeard);
+    };
+    // After a stall, timers run before the socket is read.
+    const timer = setTimeout(() => setImmediate(end, false), LEASE_MS / 3);
+    const listenings = subjects.map((subject) =>
+      mailbox.subscribe(subject, (error) => error ?? end(true)),
+    );
+  });
+}
+
 /** Keeps alive the leases of one connection. Each is named by the subject that takes its replies. */
 export class Leases {
   /** How long a stall of the event loop each one outlasts. */

@@ -2,15 +2,15 @@ import type { Loan } from '@reeve/bus';
 import type { Assignment } from '@reeve/contracts';
 import type { Journal } from '@reeve/engine';
 
-/** With these, a holder whose message is lost has as long to answer as a lease lasts. */
-const ROLL_CALLS = 4;
+/** Together they last as long as a lease. */
+const SILENCES = 3;
 
 /** Which message carries one dispatch to a worker, and whether the queue still has it. */
 export class Carrier {
   /** What this replica sent last. */
   sent?: Loan & Pick<Assignment, 'replaces'>;
   readonly #gone = new Set<number>();
-  #unanswered = 0;
+  #silences = 0;
 
   constructor(
     private readonly journal: Journal,
@@ -36,28 +36,20 @@ export class Carrier {
 
   /** Whether a worker may still be at work without its message. Taking over could cut a write short. */
   get mayBeHeld(): boolean {
-    return this.journal.isHeld && this.#unanswered < ROLL_CALLS;
-  }
-
-  get wasLastCallAnswered(): boolean {
-    return this.#unanswered === 0;
+    return this.journal.isHeld && this.#silences < SILENCES;
   }
 
   noteSent(loan: Loan, replaces: number | undefined): void {
     this.sent = { replaces, ...loan };
     this.#gone.delete(loan.message);
-    this.#unanswered = 0;
+    this.#silences = 0;
   }
 
   noteGone(message: number): void {
     this.#gone.add(message);
   }
 
-  noteRollCall(): void {
-    this.#unanswered += 1;
-  }
-
-  noteHolder(): void {
-    this.#unanswered = 0;
+  noteListening(isRenewed: boolean): void {
+    this.#silences = isRenewed ? 0 : this.#silences + 1;
   }
 }

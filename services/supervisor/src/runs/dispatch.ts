@@ -141,9 +141,8 @@ export class Dispatch {
         this.#bell.ring();
       },
       onHolding: (claim) => {
-        if (claim.dispatch !== this.assignment.dispatch) return;
-        this.#carrier.noteHolder();
-        if (this.claimedAt === undefined) this.#noteClaim(claim);
+        const isNews = claim.dispatch === this.assignment.dispatch && this.claimedAt === undefined;
+        if (isNews) this.#noteClaim(claim);
       },
     });
   }
@@ -177,10 +176,10 @@ export class Dispatch {
     const carrier = this.#carrier;
     const { claimed, mayBeHeld } = carrier;
     if (claimed !== undefined && mayBeHeld) {
-      carrier.noteRollCall();
-      await this.#queue.askForHolder(claimed);
+      const isRenewed = await this.context.bus.work(this.assignment.workerRole).isRenewed(claimed);
+      carrier.noteListening(isRenewed);
       // Silence means nothing while this replica cannot reach the bus.
-      if (!carrier.wasLastCallAnswered) this.#cursor.doubt();
+      if (!isRenewed) this.#cursor.doubt();
       return this.#cursor.poll();
     }
 

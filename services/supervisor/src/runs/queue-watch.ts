@@ -1,9 +1,6 @@
 // What the journals do not show of a role's assignments: who holds one unstored, and which its queue has lost.
-import { ROLL_CALL_MS, type Bus } from '@reeve/bus';
+import type { Bus } from '@reeve/bus';
 import { messageOf, type Holding, type Logger, type Stop } from '@reeve/contracts';
-
-/** A broadcast must stay small. */
-const MOST_IN_A_ROLL_CALL = 2000;
 
 export interface Watcher {
   /** The messages in the queue that it counts on. */
@@ -16,10 +13,8 @@ export interface Watcher {
 export class QueueWatch {
   /** By the key of the journal. Two drivers may hold one run for a moment. */
   readonly #watchers = new Map<string, Watcher[]>();
-  readonly #asked: number[] = [];
   #nextCheck?: Promise<void>;
   #lastCheck: Promise<void> = Promise.resolve();
-  #nextRollCall?: Promise<void>;
 
   constructor(
     private readonly bus: Bus,
@@ -55,21 +50,6 @@ export class QueueWatch {
         .catch((error: unknown) => {
           this.logger.warn({ role: this.role, cause: messageOf(error) }, 'Could not check a queue');
         }));
-  }
-
-  /** Resolves once a worker that holds the message has had the time to say so. */
-  askForHolder(message: number): Promise<void> {
-    this.#asked.push(message);
-    const { clock, rollCall } = this.bus;
-    return (this.#nextRollCall ??= new Promise((resolve) => {
-      clock.after(0, () => {
-        this.#nextRollCall = undefined;
-        while (this.#asked.length > 0) {
-          rollCall.send(this.role, { lost: this.#asked.splice(0, MOST_IN_A_ROLL_CALL) });
-        }
-        clock.after(ROLL_CALL_MS, resolve);
-      });
-    }));
   }
 
   async #check(): Promise<void> {
