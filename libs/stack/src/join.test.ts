@@ -269,6 +269,13 @@ describe('several commands', () => {
     expect(watchStack(folder).pids('--role reader')).toHaveLength(3);
   });
 
+  test('a later one starts no worker for a role that `reeve up` has scaled to 0', async () => {
+    await enter({ services: services({ scale: { reader: 0 } }), onLog: () => {} });
+    await enter();
+    expect(watchStack(folder).pids('--role reader')).toEqual([]);
+    expect(watchStack(folder).pids('--role constructor')).toHaveLength(1);
+  });
+
   test('another version or file of the team is refused, and the first goes on', async () => {
     await enter();
     await expect(enter({ services: services({ version: 'v2' }) })).rejects.toThrow(

@@ -78,8 +78,8 @@ export class Keeper {
       // First, or a run that goes on at once would find its child's team missing.
       const childPorts = await this.provideChildren(socket, request);
       const { team } = this.options;
-      const supervisorPort =
-        request.services && (await this.provide(socket, team, request.services));
+      const services = this.servicesFor(request);
+      const supervisorPort = services && (await this.provide(socket, team, services));
       const hosted = request.hosts && (await this.loginsFor(request.hosts));
       await this.bus.admit([], request.clientOf);
       const bus = this.bus.accessOf('client', request.clientOf);
@@ -113,6 +113,12 @@ export class Keeper {
         `A ${isHosted ? 'program' : 'command'} is already running team ${this.options.team} here. Wait for it to end, reach it with connect(), or use another REEVE_HOME.`,
       );
     }
+  }
+
+  /** Other commands keep to the scale of `reeve up`, which may have left a role without workers on purpose. */
+  private servicesFor({ services, isUp }: JoinRequest): ServicesRequest | undefined {
+    const up = [...this.members.values()].find((member) => member.isUp)?.services;
+    return services && up && !isUp ? { ...services, replicas: up.replicas } : services;
   }
 
   private async loginsFor(roles: string[]): Promise<Hosted> {
