@@ -1,7 +1,8 @@
 // `repeat`: a graph runs in rounds, each a task of its own, until a condition holds.
 import { roundId, type Ending, type Matcher, type StepOf } from '@reeve/contracts';
 import type { Task } from '../run/state';
-import { ConditionError, mismatchIn } from '../tasks/conditions';
+import { NAMES_OF_ROUND } from '../tasks/check-tasks';
+import { checkUntil, ConditionError, mismatchIn } from '../tasks/conditions';
 import { readableIn, resultsOfRound, tasksOfRound } from '../tasks/context';
 import { COMPLETED, endingAt, type Conclusion, type Flow, type Steps } from './flow';
 
@@ -19,6 +20,11 @@ function latestRound({ scope }: Flow): number {
   return Math.max(round, 1);
 }
 
+function endingFor(error: unknown): Ending {
+  if (!(error instanceof ConditionError)) throw error;
+  return { status: 'failed', stopReason: 'task_failed', reason: error.message };
+}
+
 /** How the loop ends after this round, unless there is to be another. */
 function endingAfter(round: Task, isLast: boolean, until?: Matcher): Ending | undefined {
   if (round.state !== 'succeeded' || !round.inner) return endingAt(round);
@@ -31,8 +37,18 @@ function endingAfter(round: Task, isLast: boolean, until?: Matcher): Ending | un
     const reason = `"until" did not hold after ${round.spec.round} round(s): ${mismatch}.`;
     return isLast ? { status: 'failed', stopReason: 'max_rounds', reason } : undefined;
   } catch (error) {
-    if (!(error instanceof ConditionError)) throw error;
-    return { status: 'failed', stopReason: 'task_failed', reason: error.message };
+    return endingFor(error);
+  }
+}
+
+/** A loop that could never succeed ends before a round of it writes. */
+function endingBefore({ scope }: Flow, { graph }: Loop, until: Matcher): Ending | undefined {
+  const ids = graph?.tasks.map(({ id }) => id) ?? [];
+  try {
+    checkUntil(until, readableIn(scope), [...ids, ...NAMES_OF_ROUND]);
+    return undefined;
+  } catch (error) {
+    return endingFor(error);
   }
 }
 
@@ -41,6 +57,9 @@ export function* repeat(
   loop: Loop,
   { max, until }: NonNullable<Loop['repeat']>,
 ): Steps<Conclusion> {
+  const refusal = until && !flow.hasPassed(roundId(1)) && endingBefore(flow, loop, until);
+  if (refusal) return refusal;
+
   for (let number = latestRound(flow); ; number++) {
     const round = yield* flow.one(stepOfRound(loop, number));
     const ending = endingAfter(round, number >= max, until);

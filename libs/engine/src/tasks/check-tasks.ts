@@ -33,7 +33,7 @@ const KEYS_OF_ATTEMPTS = [
 ] as const;
 
 /** What every round of a loop is given. */
-const NAMES_OF_ROUND = ['round', 'previous'];
+export const NAMES_OF_ROUND = ['round', 'previous'];
 
 /** Everything that can be known to be wrong before a task runs. Paths start at the task's index. */
 export function checkTasks(team: Team, tasks: TaskSpec[], further: TaskCheck[] = []): Problem[] {

@@ -5,7 +5,7 @@ import { asksFor } from '../run/vetoes';
 import { expandMatcher } from '../values/matchers';
 import { segmentsOf, valueAt } from '../values/paths';
 import { TemplateError, templatesIn } from '../values/templates';
-import { unmetRuleOf } from '../values/wrong-types';
+import { ruleFaultOf, unmetRuleOf } from '../values/wrong-types';
 
 /** Nobody knows whether the task should have run. It fails with this message. */
 export class ConditionError extends TemplateError {}
@@ -46,6 +46,23 @@ function openRulesOf(matcher: Matcher, tasks: Task[], readable: JsonObject): Mat
   }
 }
 
+function unjudgeable(key: 'when' | 'until', fault: string): ConditionError {
+  return new ConditionError(
+    `Its condition cannot be judged: ${fault}. Give that type, or change "${key}".`,
+  );
+}
+
+/** Throws if no round could meet `until`. The rules that read one of `laterNames` must wait for a round. */
+export function checkUntil(until: Matcher, readable: JsonObject, laterNames: string[]): void {
+  const known = Object.entries(until).filter(([, rule]) =>
+    templatesIn(rule).every((path) => !laterNames.includes(segmentsOf(path)[0] ?? '')),
+  );
+  for (const entry of Object.entries(openRulesOf(Object.fromEntries(known), [], readable))) {
+    const fault = ruleFaultOf(...entry);
+    if (fault) throw unjudgeable('until', fault);
+  }
+}
+
 /** What keeps a condition on these tasks from holding, if anything does. */
 export function mismatchIn(
   key: 'when' | 'until',
@@ -56,11 +73,7 @@ export function mismatchIn(
   const rules = openRulesOf(matcher, tasks, readable);
   const unmet = unmetRuleOf(rules, readable, (path) => meetsOtherShape(tasks, path));
   if (!unmet) return undefined;
-  if (unmet.typeFault) {
-    throw new ConditionError(
-      `Its condition cannot be judged: ${unmet.typeFault}. Give that type, or change "${key}".`,
-    );
-  }
+  if (unmet.typeFault) throw unjudgeable(key, unmet.typeFault);
   const found = valueAt(readable, unmet.path);
   return `${unmet.path} is ${found === undefined ? 'missing' : preview(found)}`;
 }

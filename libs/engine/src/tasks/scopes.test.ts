@@ -175,6 +175,32 @@ describe('repeat', () => {
     });
   });
 
+  const filling = (input, minimum = '{{input.target}}', fields = {}) => {
+    const repeat = { max: 2, until: { 'count.level': { minimum } } };
+    return given(
+      { tasks: [{ id: 'fill', repeat, tasks: [{ id: 'count' }], ...fields }] },
+      { input },
+    );
+  };
+
+  it.each([
+    [{}, '{{input.target}} has no value'],
+    [{ target: '30' }, 'a value of the wrong type'],
+  ])('starts no round if the input %j leaves its condition unusable', (input, reason) => {
+    const { outcome } = filling(input);
+    expect(outcome).toMatchObject({ status: 'failed', reason: expect.stringContaining(reason) });
+    expect(outcome.tasks.map(({ id }) => id)).toEqual(['fill']);
+  });
+
+  it.each(['{{input.target}}', '{{wanted}}', '{{count.wanted}}', '{{round}}'])(
+    'may compare with %s',
+    (minimum) => {
+      const run = filling({ target: 30 }, minimum, { inputs: { wanted: '{{input.target}}' } });
+      run.reports('fill/round.1/count', { level: 30, wanted: 30 });
+      expect(run.ending).toBe('succeeded: completed');
+    },
+  );
+
   it('runs every round if it has no condition', () => {
     const run = loop({ max: 2 }).reports('fix/round.1/verify', { load: 1 });
     expect(run.reports('fix/round.2/verify').ending).toBe('succeeded: completed');

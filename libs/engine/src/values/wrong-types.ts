@@ -71,14 +71,19 @@ function obstacleOn(path: string, subject: unknown): WrongType | undefined {
   return undefined;
 }
 
+/** Why a rule whose templates are filled in can judge no value at all. */
+export function ruleFaultOf(path: string, rule: Matcher[string]): string | undefined {
+  return isObject(rule) && schemaFault(withImpliedTypes(rule) as JsonObject)
+    ? `a template gives the rule for ${path} a value of the wrong type: ${preview(rule)}`
+    : undefined;
+}
+
 /** Why a rule that does not match could not have judged its value. `null` counts as missing. */
 function typeFaultOf(path: string, rule: Matcher[string], subject: unknown): string | undefined {
   const value = valueAt(subject, path);
   const schema = isObject(rule) ? rule : { const: rule };
-  const fault = isObject(rule) && schemaFault(withImpliedTypes(rule) as JsonObject);
-  if (fault && value !== undefined && value !== null) {
-    return `a template gives the rule for ${path} a value of the wrong type: ${preview(rule)}`;
-  }
+  const fault = ruleFaultOf(path, rule);
+  if (fault && value !== undefined && value !== null) return fault;
 
   const asksForTheType = Object.keys(schema).join() === 'type';
   const found =
