@@ -148,6 +148,28 @@ function signalCommands({ runId, tasks }: Outcome, options: CommonOptions): Line
   return atMost(MOST_SIGNALS, [...names], (name) => commandLine(options, 'signal', [runId, name]));
 }
 
+/** Whoever sees only the failure would send the goal again, and a new run knows of no earlier write. */
+function writesView(outcome: Outcome, options: CommonOptions): Line[] {
+  const { dryRun, status, tasks, runId, parent } = outcome;
+  if (dryRun) return sentence('simulated, since this is a dry run');
+  if (status !== 'failed' && status !== 'cancelled') return [];
+
+  const states = tasks.flatMap(({ writes = [] }) => writes.map(({ state }) => state));
+  const counts = ['done', 'unknown'].flatMap((wanted) => {
+    const count = states.filter((state) => state === wanted).length;
+    return count > 0 ? [`${formatNumber(count)} ${wanted}`] : [];
+  });
+  if (counts.length === 0) return [];
+  if (parent) return sentence(counts.join(', '));
+  return [
+    wrapped(
+      styled('yellow', counts.join(', ')),
+      '. Sending the goal again would repeat that work. To go on from here:',
+    ),
+    commandLine(options, 'rerun', [runId]),
+  ];
+}
+
 function footer(outcome: Outcome, options: CommonOptions): Line[] {
   const { goal, owner, parent, schedule, runId, rerunOf, rerunAs, traceId, status } = outcome;
   const isMoving = !isFinal(status) && status !== 'needs_human';
@@ -161,7 +183,7 @@ function footer(outcome: Outcome, options: CommonOptions): Line[] {
       dim('schedule'),
       sentence(schedule && `${schedule.name}, for ${new Date(schedule.at).toISOString()}`),
     ],
-    [dim('writes'), sentence(outcome.dryRun ? 'simulated, since this is a dry run' : undefined)],
+    [dim('writes'), writesView(outcome, options)],
     [dim('usage'), sentence(usageOf(outcome.usage, outcome.usage.durationMs))],
     [dim('run'), [verbatim(runId, dim(rerunOf ? `, a rerun of ${rerunOf}` : ''))]],
     [dim('parent'), sentence(parent && `${describeRun(parent)}, task ${parent.taskId}`)],
