@@ -38,6 +38,20 @@ describe.concurrent('a call that is not awaited', () => {
     expect(team.paid).toEqual([640]);
   });
 
+  test('is refused and logged if it comes after the attempt', async (context) => {
+    let payLater;
+    const team = await desk(context, (_, { call }) => {
+      payLater = () => call('pay', { amount: 5 });
+      return { output: 'Paid' };
+    });
+    const { runId } = await team.run();
+    await expect(payLater()).rejects.toThrow('The attempt is over');
+    expect(team.paid).toEqual([]);
+    expect(team.workerErrors).toMatchObject([
+      { runId, tool: 'pay', msg: expect.stringContaining('A write was not made') },
+    ]);
+  });
+
   test('is followed to the write that it leads to', async (context) => {
     const team = await desk(context, (_, { call }) => {
       for (const amount of [1, 2]) void call('get').then(() => call('pay', { amount }));

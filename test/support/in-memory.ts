@@ -51,6 +51,8 @@ async function teamOn(site, { onTestFinished }, definition, script?, environment
   const bus = connect();
   const workers = [];
   const teams = [];
+  const workerErrors = [];
+  const logger = { ...SILENT, error: (fields, msg) => workerErrors.push({ ...fields, msg }) };
   onTestFinished(async () => {
     host.kill();
     clock.stop();
@@ -66,7 +68,7 @@ async function teamOn(site, { onTestFinished }, definition, script?, environment
     teams.push(loaded);
     const supervisor = new Supervisor(bus, SILENT, { ...loaded, activate: true, environment });
     const ownWorkers = Object.keys(loaded.team.roles).map(
-      (role) => new Worker(connect(), loaded, role, SILENT, connectOverHttp(environment)),
+      (role) => new Worker(connect(), loaded, role, logger, connectOverHttp(environment)),
     );
     workers.push(...ownWorkers);
     const runners = [supervisor, ...ownWorkers].map((one) => new ServiceRunner(one, host, SILENT));
@@ -81,6 +83,8 @@ async function teamOn(site, { onTestFinished }, definition, script?, environment
     client,
     model,
     server,
+    /** What the workers have logged as errors. */
+    workerErrors,
     /** Another team on the same bus. */
     beside: (...settings) => teamOn(site, { onTestFinished }, ...settings),
     /** Replaces the services with those of another definition. */

@@ -9,6 +9,7 @@ import {
   TooLargeError,
   type JournalRecordOf,
   type WorkerResult,
+  type Logger,
 } from '@reeve/contracts';
 import { failureOf, performerOf } from '@reeve/engine';
 import { Calls } from './call';
@@ -25,19 +26,23 @@ import { Toolbox } from './toolbox';
 export interface Outside {
   models: Models;
   gateway: Gateway;
+  logger: Logger;
 }
 
 /** Runs the role and its checks. Whatever they do, the answer is a result record. */
 export async function perform(
   session: Session,
-  { models, gateway }: Outside,
+  { models, gateway, logger }: Outside,
 ): Promise<JournalRecordOf<'result'>> {
   try {
     const calls = new Calls(session, await Toolbox.open(session));
     requireUnchangedTeam(session);
     const complete: Complete = (request) => models.turn(session, request);
     const performer = PERFORMERS[performerOf(session.role, session.assignment)];
-    const result = resultOf(session, await performer(session, { calls, complete, gateway }));
+    const result = resultOf(
+      session,
+      await performer(session, { calls, complete, gateway, logger }),
+    );
     const tracing = tracingOf(session, result);
     if (result.status !== 'succeeded') return { type: 'result', result, problems: [], tracing };
 

@@ -213,6 +213,7 @@ export class Worker implements Service {
       return await runAttempt(session, claim, this.bus.clock, {
         models: this.#models,
         gateway: this.gateway,
+        logger: this.logger,
       });
     } finally {
       this.#sessions.delete(session);

@@ -16,6 +16,17 @@ interface Parts {
   hasEnded?: true;
 }
 
+/** The result is stored by now, and nobody may be left to catch the call's error. */
+function logIfTooLate({ assignment, life }: Session, { calls, logger }: Means, tool: string): void {
+  const isWrite = (calls.toolbox.find(tool)?.effect ?? 'read') !== 'read';
+  if (!isWrite || !life.isClosed || life.interruption) return;
+  const { runId, taskId, workerRole: role } = assignment;
+  logger.error(
+    { runId, taskId, role, tool },
+    'A write was not made, because its handler had already ended. Await the code that makes the call',
+  );
+}
+
 function contextOf(session: Session, means: Means, admit: Admit, parts: Parts): HandlerContext {
   const { toolbox } = means.calls;
   const guest = (): Guest => {
@@ -27,6 +38,7 @@ function contextOf(session: Session, means: Means, admit: Admit, parts: Parts): 
   const context = {
     call: ((tool: string, args: unknown = {}) =>
       open().add(tool, async () => {
+        logIfTooLate(session, means, tool);
         const { ref, value } = await guest().relay.call(tool, args, 'code');
         // A copy, so that a handler cannot change the receipt that its checks will see.
         return { ref, value: copyOf(value) };

@@ -1,3 +1,4 @@
+import type { Logger } from '@reeve/contracts';
 import type { Calls } from '../call';
 import type { Gateway } from '../guest/gateway';
 import type { Complete } from '../model/models';
@@ -9,6 +10,7 @@ export interface Means {
   complete: Complete;
   /** Where a guest reaches those two. */
   gateway: Gateway;
+  logger: Logger;
 }
 
 /** One way to do an assignment. It gives what should be a `Reply`. */
