@@ -91,7 +91,7 @@ async function requireNoWork(bus: Bus, shelves: Shelf[]): Promise<void> {
     for await (const message of messagesOn(bus, shelf)) {
       if (isUnfinished && restoredAtOf(message) !== undefined) continue;
       throw new UsageError(
-        `This bus holds work of team ${bus.team}, in ${shelf.place.stream}, and a restore overwrites none. Restore to a NATS with an empty store, or delete the team's streams first.`,
+        `This bus holds work of team ${bus.team}, in ${shelf.place.stream}, and a restore overwrites none. Restore to a NATS with an empty store, or delete the team's streams first. For the local stack, move the folder .reeve/${bus.team} away, or set another REEVE_HOME.`,
       );
     }
   }
