@@ -5,7 +5,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { fixture, folderWith } from '../../libs/importers/src/test/importing';
-import { readTextPlan } from '../../libs/engine/src/duties/text-plan';
+import { translatePlan } from '@reeve/markers';
 import { openExample } from '../support/example';
 import { faultOf, ownCommandsIn } from './command-lines';
 import { findSample, PAGES, readPage, SAMPLES } from './pages';
@@ -181,7 +181,7 @@ describe('Reeve can read', () => {
 
   testSample('docs/concepts/collaboration.md', 'PARALLELO', (text) => {
     const roles = ['architect', 'developer', 'tech-writer', 'auditor'];
-    expect(readTextPlan(text, roles)).toMatchObject({ tasks: roles.map((role) => ({ role })) });
+    expect(translatePlan({ output: text }).plan.flat()).toMatchObject(roles.map((role) => ({ role })));
   });
 });
 

@@ -42,6 +42,7 @@ import {
 import { Blobs } from './blobs';
 import { Broadcast } from './broadcast';
 import { Codec } from './codec';
+import { migrateJournal, migrateRun } from './format-1';
 import { Journals } from './journals';
 import { Log } from './log';
 import { Queue } from './queue';
@@ -113,7 +114,8 @@ export class Bus {
     this.ends = this.#queue(channels.ends);
     this.versions = this.#log(channels.versions);
     this.recalls = new Recalls(this.#log(channels.recallParts), this.blobs);
-    this.runs = new RunLogs(wire, this.#codec, clock, channels.runs, this.recalls);
+    const runs = { ...channels.runs, migrate: migrateRun };
+    this.runs = new RunLogs(wire, this.#codec, clock, runs, this.recalls);
     this.successors = this.#log(channels.successors);
     this.reservations = this.#log(channels.reservations);
     this.schedules = this.#log(channels.schedules);
@@ -192,7 +194,7 @@ export class Bus {
   #ofRole(role: string): { work: Queue<Assignment>; journals: Journals } {
     const channels = this.#roles.get(role) ?? {
       work: this.#queue(this.#channels.work(role)),
-      journals: new Journals(this.#log(this.#channels.journals(role))),
+      journals: new Journals(this.#log({ ...this.#channels.journals(role), migrate: migrateJournal })),
     };
     this.#roles.set(role, channels);
     return channels;

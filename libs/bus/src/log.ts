@@ -2,7 +2,7 @@ import type { Clock, LogSpec, Stop } from '@reeve/contracts';
 import { parse, type Codec } from './codec';
 import { Cursor } from './cursor';
 import { eraserOf, type Eraser } from './eraser';
-import { restoredAtOf } from './format';
+import { formatOf, restoredAtOf } from './format';
 import { readAhead, readStretch } from './read-ahead';
 import type { Hint, Packet, Stored, Wire } from './wire';
 
@@ -137,7 +137,8 @@ export class Log<T> {
 
   async decode(packet: Packet & { seq: number }): Promise<LogEntry<T>> {
     const body = await this.codec.bodyOf(packet);
-    const record = parse(this.spec.schema, body, this.spec.migrate);
+    const { schema, migrate } = this.spec;
+    const record = parse(schema, body, migrate && ((json) => migrate(json, formatOf(packet))));
     return { seq: packet.seq, record, bytes: body.length, restoredAt: restoredAtOf(packet) };
   }
 

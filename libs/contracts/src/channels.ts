@@ -31,7 +31,7 @@ export interface LogSpec<T> {
   /** Keeps only each key's last record. */
   latestOnly?: boolean;
   /** Turns what an earlier format stored into what `schema` takes. */
-  migrate?: (json: unknown) => unknown;
+  migrate?: (json: unknown, format: number) => unknown;
   schema: z.ZodType<T>;
 }
 
@@ -115,11 +115,6 @@ export interface Channels {
 
 const JournalRecords = z.array(JournalRecord);
 
-/** Format 1 stored each record of a journal by itself. */
-function asList(json: unknown): unknown {
-  return Array.isArray(json) ? json : [json];
-}
-
 /** Every subject and stream of one team. */
 export function channelsOf(team: string): Channels {
   const root = `reeve.${team}`;
@@ -179,7 +174,7 @@ export function channelsOf(team: string): Channels {
     memory: { ...place('memory'), schema: Board, latestOnly: true },
     trees: { ...place('trees'), schema: StoredTree, latestOnly: true },
     treeLinks: { ...place('treelinks'), schema: TreeLink },
-    journals: (role) => ({ ...log(`journal.${role}`, JournalRecords), migrate: asList }),
+    journals: (role) => log(`journal.${role}`, JournalRecords),
     blobs: place('blobs'),
     broadcasts: {
       rollCall: { subject: `${root}.rollcall`, schema: z.object({}) },

@@ -8,7 +8,8 @@ import { Evidence, Position, Question, Resolution, ScheduleInstant, Warning } fr
 import { Admission } from './permits';
 import { RefusalKind, Tracing } from './provenance';
 import { Redacted, RedactionState } from './redaction';
-import { Fault, Rejection, Usage, WorkerResult } from './result';
+import { Fault, Rejection, StoredResult, Usage } from './result';
+import { Translation } from './translation';
 import { Labels } from './search';
 import { Step } from './step';
 import { Message, Recall } from './threads';
@@ -36,7 +37,7 @@ export const Accepted = z.object({
   runId: z.string(),
   /** Everything that the result was made from. It is reused only where that is unchanged. */
   basis: z.string(),
-  result: WorkerResult,
+  result: StoredResult,
   evidence: z.array(Evidence),
   /** The same with their values, if the team has rules on calls. */
   receipts: z.array(Receipt).optional(),
@@ -134,7 +135,7 @@ const INPUTS = [
   }),
   event('worker_result', {
     ...ofAttempt,
-    result: WorkerResult,
+    result: StoredResult,
     /** Only cited receipts carry their values. */
     receipts: z.array(Receipt),
     problems: z.array(z.string()),
@@ -149,6 +150,8 @@ const INPUTS = [
     isVerified: z.boolean().optional(),
     /** The question stays open, for more approvers. */
     isPartial: z.boolean().optional(),
+    /** Of the output that it provides. */
+    translation: Translation.optional(),
   }),
   event('cancel', { taskId: z.string().optional(), by: z.string().optional() }),
   event('signal', RunSignal.shape),

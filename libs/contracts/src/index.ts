@@ -70,3 +70,4 @@ export * from './waits';
 export * from './webhook';
 export * from './workspace';
 export * from './writes';
+export * from './translation';

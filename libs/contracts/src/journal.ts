@@ -4,7 +4,7 @@ import { Spend, StepValue } from './assignment';
 import { ToolCall } from './call';
 import { RefusalKind, Tracing, ValueSource } from './provenance';
 import { Redacted } from './redaction';
-import { Fault, Usage, WorkerResult } from './result';
+import { Fault, StoredResult, Usage } from './result';
 import { StoredRequest } from './transcript';
 import { MediaPart, Turn } from './turn';
 import { Change, FileEntry } from './workspace';
@@ -152,7 +152,7 @@ export const JournalRecord = z.discriminatedUnion('type', [
   z.object({ type: z.literal('suspension'), dispatch: z.int(), need: Need }),
   z.object({
     type: z.literal('result'),
-    result: WorkerResult,
+    result: StoredResult,
     /** What the role's and the task's `checks` found. */
     problems: z.array(z.string()),
     fault: Fault.optional(),

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { Confidence } from './role-spec';
 import { Signal } from './signals';
+import { Translation } from './translation';
 import { JsonObject } from './values';
 
 export const Usage = z.object({
@@ -43,6 +44,9 @@ export const WorkerResult = z.object({
   usage: Usage.optional(),
 });
 export type WorkerResult = z.infer<typeof WorkerResult>;
+
+export const StoredResult = WorkerResult.extend({ translation: Translation.optional() });
+export type StoredResult = z.infer<typeof StoredResult>;
 
 /** What a handler or a model says. The runtime fills in the rest. */
 export const Reply = WorkerResult.partial().strict();

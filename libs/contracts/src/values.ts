@@ -123,3 +123,9 @@ export function mapTexts<T>(value: T, change: (text: string) => string): T {
   const isSame = entries.every(([key, child]) => Object.hasOwn(value, key) && value[key] === child);
   return isSame ? value : (Object.fromEntries(entries) as T);
 }
+
+/** The text of an output that is one, or has one. */
+export function textOf(output: unknown): string | undefined {
+  const text = isObject(output) ? output.text : output;
+  return typeof text === 'string' ? text : undefined;
+}

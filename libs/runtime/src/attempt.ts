@@ -1,5 +1,6 @@
 import { formatMs, sleep, type Clock, type JournalRecord, type Stop } from '@reeve/contracts';
 import { failureOf } from '@reeve/engine';
+import { translate } from '@reeve/markers';
 import type { JournalClaim } from './claim';
 import type { Interruption } from './lifetime';
 import { perform, type Outside } from './perform';
@@ -19,7 +20,7 @@ export async function runAttempt(
 ): Promise<JournalRecord> {
   const stopGuards = guard(session, claim, clock);
   try {
-    return masked(session, await runToEnd(session, clock, outside));
+    return translated(session, masked(session, await runToEnd(session, clock, outside)));
   } finally {
     session.close();
     stopGuards();
@@ -33,6 +34,13 @@ function masked({ secrets }: Session, ending: JournalRecord): JournalRecord {
     messages.map((text) => secrets.maskMessage(text));
   const result = { ...secrets.mask(ending.result), errors: maskAll(ending.result.errors) };
   return { ...ending, result, problems: maskAll(ending.problems) };
+}
+
+/** After the mask, which would not know a secret of which only a word is left. */
+function translated({ assignment }: Session, ending: JournalRecord): JournalRecord {
+  if (ending.type !== 'result') return ending;
+  const translation = translate(assignment.duty, ending.result);
+  return translation ? { ...ending, result: { ...ending.result, translation } } : ending;
 }
 
 /** Interrupts the session when its time is up, or when its journal is no longer ours. */

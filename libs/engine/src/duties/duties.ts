@@ -1,20 +1,7 @@
 // All that the engine knows of each duty, in one table.
-import {
-  BlockResult,
-  describeIssues,
-  MergedFiles,
-  Move,
-  parseAnySize,
-  Review,
-  Verdict,
-  type Duty,
-  type DutyOf,
-  type Step,
-  type Team,
-} from '@reeve/contracts';
+import { BlockResult, describeIssues, MergedFiles, Move, parseAnySize, Review, textOf, Verdict, type Duty, type DutyOf, type Step, type Team, type Translation } from '@reeve/contracts';
 import type { z } from 'zod';
 import { noSuch } from '../values/problems';
-import { textOf } from '../values/text';
 import { faultOfPlan } from './plans';
 import { proposalIn } from './proposals';
 
@@ -58,7 +45,7 @@ interface DutyRules<D> {
   /** `role`: the role does it as it does any task. The runtime has code of its own for the others. */
   doneBy: 'role' | 'model' | 'code';
   /** Why an output is not what was asked for. */
-  faultOf?: (duty: D, output: unknown, team: Team) => string | undefined;
+  faultOf?: (duty: D, output: unknown, team: Team, translation?: Translation) => string | undefined;
   /** Whether it decides, comments on or merges the work of others, outside its role's own rules. */
   isAside?: (duty: D) => boolean;
   /** The tasks whose outputs it sees only in part. */
@@ -66,7 +53,7 @@ interface DutyRules<D> {
 }
 
 const DUTIES: { [Kind in Duty['kind']]: DutyRules<DutyOf<Kind>> } = {
-  plan: { doneBy: 'model', faultOf: (duty, output, team) => faultOfPlan(team, duty, output) },
+  plan: { doneBy: 'model', faultOf: (duty, output, team, translation) => faultOfPlan(team, duty, output, translation) },
   handoff: { doneBy: 'model', faultOf: faultOfText },
   synthesize: { doneBy: 'model', faultOf: faultOfText },
   condense: { doneBy: 'model', faultOf: faultOfText },
@@ -92,8 +79,8 @@ function rulesOf(duty: Duty): DutyRules<Duty> {
   return DUTIES[duty.kind] as DutyRules<Duty>;
 }
 
-export function faultOfDuty(team: Team, duty: Duty, output: unknown): string | undefined {
-  return rulesOf(duty).faultOf?.(duty, output, team);
+export function faultOfDuty(team: Team, duty: Duty, output: unknown, translation?: Translation): string | undefined {
+  return rulesOf(duty).faultOf?.(duty, output, team, translation);
 }
 
 /** Whether a step is outside its role's own work. */

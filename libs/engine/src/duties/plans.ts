@@ -1,19 +1,10 @@
-import {
-  describeIssues,
-  parseAnySize,
-  Plan,
-  type DutyOf,
-  type PlannedTask,
-  type Team,
-  type WorkStep,
-} from '@reeve/contracts';
+import { describeIssues, parseAnySize, Plan, textOf, type DutyOf, type PlannedTask, type Team, type Translation, type WorkStep } from '@reeve/contracts';
 import { roleOf } from '../roles';
 import { checkEach, checkGraph } from '../tasks/check-graph';
 import { checkTools } from '../tasks/check-tools';
 import { stepOf } from '../tasks/steps';
 import { checkAmong, describeProblems, under, type Problem } from '../values/problems';
-import { textOf } from '../values/text';
-import { readTextPlan } from './text-plan';
+import { tasksOfOutline } from './outline';
 
 type Strategy = DutyOf<'plan'>['strategy'];
 
@@ -59,24 +50,25 @@ function problemsOf(team: Team, duty: DutyOf<'plan'>, steps: WorkStep[]): Proble
 }
 
 /** The plan in an output, whether it came as a call or as text; or why there is none. */
-export function planIn({ roles }: DutyOf<'plan'>, output: unknown): Plan | string {
-  const text = textOf(output);
-  const read =
-    text === undefined
-      ? undefined
-      : readTextPlan(
-          text,
-          roles.map(({ name }) => name),
-        );
-  if (read && 'fault' in read) return read.fault;
+export function planIn(
+  { roles }: DutyOf<'plan'>,
+  output: unknown,
+  { plan: outline }: Translation = {},
+): Plan | string {
+  if (typeof outline === 'string') return outline;
+  if (!outline && textOf(output) !== undefined) {
+    return 'Text is not a plan. Call submit_plan with tasks, or with an answer.';
+  }
 
-  const { data, error } = parseAnySize(Plan, read ?? output);
+  const names = roles.map(({ name }) => name);
+  const plan = outline ? { tasks: tasksOfOutline(outline, names) } : output;
+  const { data, error } = parseAnySize(Plan, plan);
   return data ?? `The plan is not valid: ${describeIssues(error)}.`;
 }
 
 /** Why a plan cannot run, in words for the model that made it. */
-export function faultOfPlan(team: Team, duty: DutyOf<'plan'>, output: unknown): string | undefined {
-  const plan = planIn(duty, output);
+export function faultOfPlan(team: Team, duty: DutyOf<'plan'>, output: unknown, translation?: Translation): string | undefined {
+  const plan = planIn(duty, output, translation);
   if (typeof plan === 'string') return plan;
 
   const tasks = plan.tasks ?? [];

@@ -1,6 +1,5 @@
 // How a decider's reply is read.
-import { isObject } from '@reeve/contracts';
-import { textOf } from '../values/text';
+import { isObject, textOf } from '@reeve/contracts';
 
 const EDGES = /^[^\p{L}\p{N}]+|(?<=[\p{L}\p{N}\p{M}])[^\p{L}\p{N}\p{M}]+$/gu;
 

@@ -34,7 +34,7 @@ const TESTS: [RejectionCode, Test][] = [
   ['schema', breachOfSchema],
   [
     'schema',
-    ({ team, assignment: { duty }, result }) => duty && faultOfDuty(team, duty, result.output),
+    ({ team, assignment: { duty }, result }) => duty && faultOfDuty(team, duty, result.output, result.translation),
   ],
   ['policy', breachOfGrant],
   ['no_evidence', lackOfEvidence],

@@ -8,7 +8,6 @@ import {
   type PatternOf,
   type Team,
 } from '@reeve/contracts';
-import { agentsAmong } from '../duties/markers';
 import { bare } from '../duties/proposals';
 import { checkAmong, under, type Problem } from '../values/problems';
 import { specialistsOf } from './findings';
@@ -133,7 +132,8 @@ function faultOfMember(
     return `Role ${name} must cite tools, and a debate gives it none. Choose a role without "mustCite" and "grounded".`;
   }
   const isRouted = 'orchestrator' in pattern && pattern.orchestrator !== undefined;
-  if (isRouted && (name === FINISH || agentsAmong(members)[name.toLowerCase()] !== name)) {
+  const readAs = [...members, FINISH].findLast((word) => word.toLowerCase() === name.toLowerCase());
+  if (isRouted && (name === FINISH || readAs !== name)) {
     return `To an orchestrator, "${name}" reads as another member or as the word to finish. Rename the role.`;
   }
   return undefined;

@@ -346,14 +346,14 @@ describe('a long output', () => {
 });
 
 describe('the options', () => {
-  const roles = { fine: { handler: 'work' }, citer: { handler: 'work', mustCite: ['orders.get'] } };
+  const roles = { Finish: { handler: 'work' }, citer: { handler: 'work', mustCite: ['orders.get'] } };
 
   it.each([
     [{ type: 'pipeline', members: ['findr'] }, 'Did you mean "finder"?'],
     [{ type: 'round-robin', members: ['coordinator'] }, 'There is no role with a prompt'],
     [{ type: 'hybrid', members: ['payer', 'payer'] }, 'a member twice'],
     [{ type: 'hybrid', members, orchestrator: 'boss' }, '"boss"'],
-    [{ type: 'orchestrated', members: ['fine'] }, 'the word to finish'],
+    [{ type: 'orchestrated', members: ['Finish'] }, 'the word to finish'],
     [{ type: 'debate', members: ['payer', 'citer'] }, 'a debate gives it none'],
   ])('%j are refused', (pattern, message) => {
     expect(checkPattern(ledTeamOf({ roles }), Pattern.parse(pattern))).toMatchObject([

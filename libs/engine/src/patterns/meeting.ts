@@ -20,7 +20,6 @@ import {
   type Flow,
   type Steps,
 } from './flow';
-import { agentsAmong, STATUSES, VOTES } from '../duties/markers';
 import { signalOf } from './signals';
 import { historyOf } from './thread';
 import { Transcript } from './transcript';
@@ -99,7 +98,7 @@ export class Meeting {
 
     const status = signalOf(this.flow, task, {
       kind: 'status',
-      vocabulary: STATUSES,
+      words: ['completed', 'continue', 'failed'],
       otherwise: 'continue',
     });
     if (status === 'failed') this.#doubted.add(task);
@@ -139,7 +138,7 @@ export class Meeting {
     return ballots.flatMap((task) => {
       const vote = signalOf(this.flow, task, {
         kind: 'vote',
-        vocabulary: VOTES,
+        words: ['approve', 'revise', 'reject'],
         otherwise: 'missing',
       });
       this.#transcript.add(task, vote);
@@ -165,7 +164,7 @@ export class Meeting {
     const inLine = members[(members.indexOf(this.#lastWorker ?? '') + 1) % members.length];
     const agent = signalOf(flow, task, {
       kind: 'agent',
-      vocabulary: agentsAmong(members),
+      words: [...members, FINISH],
       otherwise: inLine ?? FINISH,
     });
     // To finish does not turn a reported failure into a success.

@@ -7,13 +7,13 @@ import {
   type PatternOf,
   type WorkStep,
 } from '@reeve/contracts';
+import { warningOfOutline, withWorkspaceTools } from '../duties/outline';
+import { planIn, stepsOfPlan } from '../duties/plans';
 import type { Task } from '../run/state';
-import { asText, textOf } from '../values/text';
+import { asText } from '../values/text';
 import { assembledAnswerOf, findingOf, specialistsOf, withCaveats } from './findings';
 import { COMPLETED, endingAt, type Conclusion, type Flow, type Steps } from './flow';
 import { lastOf, settleGraph } from './graph';
-import { planIn, stepsOfPlan } from '../duties/plans';
-import { warningOfTextPlan, withWorkspaceTools } from '../duties/text-plan';
 import { historyOf } from './thread';
 
 type Options = PatternOf<'plan'>;
@@ -26,13 +26,14 @@ export function* plan(flow: Flow, options: Options): Steps<Conclusion> {
   const planning = yield* flow.coordinate('@plan', duty, { history });
   if (planning.state !== 'succeeded') return endingAt(planning, 'invalid_plan');
 
-  const { tasks: written, answer } = Plan.parse(planIn(duty, planning.output));
+  const translation = planning.reported?.result.translation;
+  const { tasks: written, answer } = Plan.parse(planIn(duty, planning.output, translation));
   if (!written?.length) return { ...COMPLETED, answer: answer ?? '' };
-  const isText = textOf(planning.output) !== undefined;
+  const isText = translation?.plan !== undefined;
   const planned = written.map((task) =>
     isText ? withWorkspaceTools(flow.team, roles, task) : task,
   );
-  if (isText) flow.warn(planning, 'text_marker', warningOfTextPlan(planned, roles));
+  if (isText) flow.warn(planning, 'text_marker', warningOfOutline(planned, roles));
 
   const steps = stepsOfPlan(planned, strategy).map((step) => ({ ...step, judge: options.judge }));
   const denial = options.approval && (yield* approve(flow, '@approval', 'the plan', steps));

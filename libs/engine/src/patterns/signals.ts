@@ -1,18 +1,17 @@
 import { preview, SIGNAL_TOOLS, type SignalKind } from '@reeve/contracts';
 import { roleNameOf, type Task } from '../run/state';
-import { textOf } from '../values/text';
 import type { Flow } from './flow';
-import { markerIn, meaningOf, type Vocabulary } from '../duties/markers';
 
 export interface Reading {
   kind: SignalKind;
-  vocabulary: Vocabulary;
+  /** All that it may say. */
+  words: string[];
   /** What a turn counts as when nothing can be read. It never ends the work. */
   otherwise: string;
 }
 
 /** A turn's signal: from its result, else from a marker in its text, else the default. */
-export function signalOf(flow: Flow, task: Task, { kind, vocabulary, otherwise }: Reading): string {
+export function signalOf(flow: Flow, task: Task, { kind, words, otherwise }: Reading): string {
   const role = roleNameOf(task);
   const tool = SIGNAL_TOOLS[kind];
   if (task.state !== 'succeeded') {
@@ -24,14 +23,18 @@ export function signalOf(flow: Flow, task: Task, { kind, vocabulary, otherwise }
     return otherwise;
   }
 
-  const given = task.reported?.result.signal?.[kind];
-  const meant = meaningOf(kind, given ?? '', vocabulary);
+  const known = (said?: string | null): string | undefined =>
+    words.find((word) => word.toLowerCase() === said?.toLowerCase());
+  const result = task.reported?.result;
+  const translation = result ? result.translation : task.providedTranslation;
+  const given = result?.signal?.[kind];
+  const meant = known(translation?.signal?.[kind] ?? given);
   if (meant !== undefined) return meant;
 
   const lapse = given
     ? `${role} gave ${tool} the unreadable ${kind} ${preview(given)}`
     : `${role} did not call ${tool}`;
-  const marked = markerIn(kind, textOf(task.output) ?? '', vocabulary);
+  const marked = known(translation?.marker?.[kind]);
   if (marked !== undefined) {
     flow.warn(task, 'text_marker', `${lapse}, so "${marked}" was read from its text.`);
     return marked;

@@ -289,6 +289,9 @@ function takeAnswer(run: Run, answer: EventOf<'answer'>): void {
   // A denial may well quote the value that it objects to.
   if (answer.choice !== 'deny') run.invented.vouch([answer.note, answer.value, approved]);
   if (question.task !== undefined) noteAnswer(taskOf(run, question.task), question, answer);
+  if (answer.translation && question.task !== undefined) {
+    taskOf(run, question.task).providedTranslation = answer.translation;
+  }
   if (question.kind === 'conflict') {
     required(taskOf(run, question.task ?? '').atGate, 'the merge').choice = answer.choice;
   }

@@ -1,19 +1,9 @@
-import {
-  COORDINATOR,
-  isFinal,
-  preview,
-  shorten,
-  type ChangedPath,
-  type Outcome,
-  type RunLink,
-  type TaskOutcome,
-} from '@reeve/contracts';
+import { COORDINATOR, isFinal, preview, shorten, textOf, type ChangedPath, type Outcome, type RunLink, type TaskOutcome } from '@reeve/contracts';
 import { reasonForQueue } from '../admission';
 import { labelsOfRun } from '../labels';
 import { describeUnsupported } from '../provenance/invented-values';
 import { disagreementOf, settledOutputOf } from '../tasks/disagreements';
 import { mergesFiles } from '../tasks/steps';
-import { textOf } from '../values/text';
 import { setbacksAmong } from './evolve-graph';
 import {
   hasEnded,

@@ -26,12 +26,13 @@ import {
   type RunStatus,
   type Spend,
   type Step,
+  type StoredResult,
   type TaskOutcome,
   type TaskState,
   type Tracing,
+  type Translation,
   type Usage,
   type Warning,
-  type WorkerResult,
   type WriteFinding,
 } from '@reeve/contracts';
 import { InventedValues } from '../provenance/invented-values';
@@ -159,7 +160,7 @@ export interface Task {
   childRun?: { key: string; runId?: string };
   /** The latest result, accepted or not, with the assignment that it answers. */
   reported?: {
-    result: WorkerResult;
+    result: StoredResult;
     evidence: Evidence[];
     /** The same, with their values. */
     receipts?: Receipt[];
@@ -168,6 +169,8 @@ export interface Task {
     fault?: Fault;
     changes?: Change[];
   };
+  /** Of the output that a person gave in place of a result. */
+  providedTranslation?: Translation;
   readonly rejections: Rejection[];
   /** With `mustProgress`: a fingerprint of its last rejected result, and whether that was a repeat. */
   lastRejected?: string;

@@ -1,5 +1,6 @@
 // A run told as a history: given a team and a goal, when these things happen, then this is so.
 import { Goal, parseJson, RunRecord, stringifyJson, Team, toMs } from '@reeve/contracts';
+import { translate } from '@reeve/markers';
 import { decide, inheritanceOf, NO_USAGE, outcomeOf, startRun } from '..';
 
 export const TRACE = { traceId: 'a'.repeat(32), spanId: 'b'.repeat(16), sampled: true };
@@ -135,7 +136,7 @@ export class History {
   // Inputs, for a test that sends them together, late or twice
 
   resultOf(taskId, { account, receipts = [], problems = [], fault, ...result } = {}) {
-    const { number, workerRole } = this.assignment(taskId);
+    const { number, workerRole, duty } = this.assignment(taskId);
     return {
       type: 'worker_result',
       taskId,
@@ -149,6 +150,7 @@ export class History {
         confidence: 'high',
         errors: [],
         traceId: TRACE.traceId,
+        translation: translate(duty, result),
         ...result,
       },
       receipts,

@@ -1,4 +1,4 @@
-import { isObject, stringifyJson } from '@reeve/contracts';
+import { isObject, stringifyJson, textOf } from '@reeve/contracts';
 
 /** A report fits whole. Anything longer is data, of which the start is enough to tell what it is. */
 const WHOLE_UP_TO = 16_000;
@@ -6,12 +6,6 @@ const START_OF_LONGER = 2000;
 
 /** A longer text reaches a later turn or planned step condensed. */
 export const LONGEST_RELAYED = 1500;
-
-/** The text of an output that is one, or has one. */
-export function textOf(output: unknown): string | undefined {
-  const text = isObject(output) ? output.text : output;
-  return typeof text === 'string' ? text : undefined;
-}
 
 /** A free-text output as its text, and any other as it is. */
 export function unwrapped(output: unknown): unknown {

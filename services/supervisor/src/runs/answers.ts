@@ -9,6 +9,7 @@ import {
   type Team,
 } from '@reeve/contracts';
 import { refusalOfAnswer } from '@reeve/engine';
+import { translateSignals } from '@reeve/markers';
 import { isSameSecret, type Holder } from '../token-holders';
 import type { Context, Source } from './context';
 import type { RunLog } from './run-log';
@@ -47,9 +48,11 @@ export async function takeAnswer(
           isSameSecret(proof, proofOfAnswer(token, bus.team, question, given)),
         )
       : undefined;
-  const answer: EventOf<'answer'> = signer
-    ? { ...given, by: signer.name, isVerified: true }
-    : given;
+  const answer: EventOf<'answer'> = {
+    ...given,
+    ...(signer && { by: signer.name, isVerified: true }),
+    translation: translateSignals({ output: given.value }),
+  };
 
   // Another replica may have named a token that this one lacks, which is enough where any name is.
   const isStranger = question && proof !== undefined && !signer;

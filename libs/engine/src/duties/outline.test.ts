@@ -1,10 +1,15 @@
+import { translatePlan } from '@reeve/markers';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { led } from '../test/led-history';
-import { readTextPlan } from './text-plan';
+import { tasksOfOutline } from './outline';
 
 const ROLES = ['ada', 'ada-2', 'code-reviewer', 'input'];
-const read = (...lines) => readTextPlan(lines.join('\n'), ROLES);
+
+function read(...lines) {
+  const { plan = 'No plan.' } = translatePlan({ output: lines.join('\n') }) ?? {};
+  return typeof plan === 'string' ? { fault: plan } : { tasks: tasksOfOutline(plan, ROLES) };
+}
 
 describe('a plan in text', () => {
   it('runs as the graph that submit_plan would give, with a warning', () => {

@@ -1,31 +1,27 @@
 // Reads a signal's words, from a tool call or from a model that wrote them as text.
 import { FINISH, own, type SignalKind } from '@reeve/contracts';
+import { plain } from './markdown';
 
 /** What each word means, by the word in lower case. */
-export type Vocabulary = Record<string, string>;
-
-export const STATUSES: Vocabulary = {
-  completed: 'completed',
-  completato: 'completed',
-  continue: 'continue',
-  da_continuare: 'continue',
-  failed: 'failed',
-  fallito: 'failed',
+const VOCABULARIES: Record<SignalKind, Record<string, string>> = {
+  status: {
+    completed: 'completed',
+    completato: 'completed',
+    continue: 'continue',
+    da_continuare: 'continue',
+    failed: 'failed',
+    fallito: 'failed',
+  },
+  vote: {
+    approve: 'approve',
+    approvo: 'approve',
+    revise: 'revise',
+    modificare: 'revise',
+    reject: 'reject',
+    rifiuto: 'reject',
+  },
+  agent: { finish: FINISH, fine: FINISH },
 };
-
-export const VOTES: Vocabulary = {
-  approve: 'approve',
-  approvo: 'approve',
-  revise: 'revise',
-  modificare: 'revise',
-  reject: 'reject',
-  rifiuto: 'reject',
-};
-
-export function agentsAmong(members: string[]): Vocabulary {
-  const names = members.map((name) => [name.toLowerCase(), name] as const);
-  return { ...Object.fromEntries(names), finish: FINISH, fine: FINISH };
-}
 
 /** A label opens a line or a sentence. */
 const LABELS: Record<SignalKind, RegExp> = {
@@ -39,29 +35,23 @@ const ENDINGS = [/^(?:finish|fine)$/i, /(?:^|[.!] )(?:FINISH|FINE)[.!]?$/];
 
 const FENCE = /^\s*(?:```|~~~)/;
 const QUOTE = /["“«`]|^>|(?:^| )['‘]/;
-const LIST_MARKERS = /^(?:(?:[-+*•]|#{1,6}|\d{1,4}[.)])\s+){1,4}/;
-const EMPHASIS = /\*|(?<!\w)_{1,3}|_{1,3}(?!\w)/g;
 const WORD_THEN_COMMENT = /^@?([\w-]+)(?:$|(?: ?[.!,;:(—–]| -) ?(.*))/s;
 const RETRACTION = /^(?:(?:not|non|never|mai|but|ma|if|se|unless|only)\b|no[.!)]?$)/i;
-
-export function withoutListMarkers(line: string): string {
-  return line.trim().replace(LIST_MARKERS, '');
-}
-
-export function plain(text: string): string {
-  return withoutListMarkers(text.replace(EMPHASIS, '')).replace(/\s+/g, ' ');
-}
 
 /** The word must come first and stand by itself, so that "not approve" and "approve?" mean nothing. */
 export function meaningOf(
   kind: SignalKind,
   value: string,
-  vocabulary: Vocabulary,
+  members: string[] = [],
 ): string | undefined {
   const [, word = '', comment = ''] = WORD_THEN_COMMENT.exec(plain(value)) ?? [];
+  const vocabulary = VOCABULARIES[kind];
   const meaning = own(vocabulary, word.toLowerCase());
   // What follows a name is that member's task, which may begin with any word.
-  if (kind === 'agent') return meaning;
+  if (kind === 'agent') {
+    const member = members.find((name) => name.toLowerCase() === word.toLowerCase());
+    return member ?? meaning ?? (word || undefined);
+  }
 
   const [next = ''] = comment.toLowerCase().split(/\W/, 1);
   const isHedged = RETRACTION.test(comment) || own(vocabulary, next) !== undefined;
@@ -88,13 +78,13 @@ function unquotedLinesOf(text: string): string[] {
 export function markerIn(
   kind: SignalKind,
   text: string,
-  vocabulary: Vocabulary,
+  members: string[] = [],
 ): string | undefined {
   for (const line of unquotedLinesOf(text).reverse()) {
     if (kind === 'agent' && ENDINGS.some((ending) => ending.test(line))) return FINISH;
 
     const label = [...line.matchAll(LABELS[kind])].at(-1);
-    if (label) return meaningOf(kind, line.slice(label.index + label[0].length), vocabulary);
+    if (label) return meaningOf(kind, line.slice(label.index + label[0].length), members);
   }
   return undefined;
 }

@@ -1,9 +1,10 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { agentsAmong, markerIn, meaningOf, STATUSES, VOTES } from './markers';
+import { markerIn, meaningOf } from './signals';
 
-const AGENTS = agentsAmong(['ada', 'code-reviewer', 'Data_Clerk']);
-const voteIn = (text) => markerIn('vote', text, VOTES);
+const AGENTS = ['ada', 'code-reviewer', 'Data_Clerk'];
+const VOTES = { approve: 'approve', approvo: 'approve', revise: 'revise', modificare: 'revise', reject: 'reject', rifiuto: 'reject' };
+const voteIn = (text) => markerIn('vote', text);
 const check = (property) => fc.assert(property, { seed: 1, numRuns: 300 });
 
 describe('a marker', () => {
@@ -17,7 +18,7 @@ describe('a marker', () => {
     ['The order status: completed', undefined],
     ['STATUS: constructor', undefined],
   ])('%j gives the status %s', (text, status) => {
-    expect(markerIn('status', text, STATUSES)).toBe(status);
+    expect(markerIn('status', text)).toBe(status);
   });
 
   it.each([
@@ -26,12 +27,16 @@ describe('a marker', () => {
     ['AGENTE: @ada\nFINE', 'finish'],
     ['FINE\nAGENTE: @ada', 'ada'],
     ['Nothing is left. FINISH.', 'finish'],
-    ['AGENTE: @nobody', undefined],
+    ['AGENTE: @nobody', 'nobody'],
     ['Fine.', undefined],
     ['It is NOT FINE', undefined],
     ['FINE PARALLELO', undefined],
   ])('%j gives the agent %s', (text, agent) => {
     expect(markerIn('agent', text, AGENTS)).toBe(agent);
+  });
+
+  it('names a member whose name is also the Italian for finish', () => {
+    expect(markerIn('agent', 'AGENT: fine', ['fine'])).toBe('fine');
   });
 
   it.each([
@@ -86,7 +91,7 @@ describe('a marker', () => {
 
   it('does not approve behind another word', () => {
     const before = fc.stringMatching(/^[a-z']{1,8}$/);
-    check(fc.property(before, (word) => meaningOf('vote', `${word} approve`, VOTES) === undefined));
+    check(fc.property(before, (word) => meaningOf('vote', `${word} approve`) === undefined));
   });
 
   it('means a word that was written after its label, or nothing, whatever the text', () => {
