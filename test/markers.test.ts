@@ -33,7 +33,9 @@ describe('format 1, which stored no translation', () => {
   async function store(bus, spec, key, records) {
     let seq = 0;
     for (const record of records) {
-      const json = JSON.stringify(record, (key, value) => (key === 'translation' ? undefined : value));
+      const json = JSON.stringify(record, (key, value) =>
+        key === 'translation' ? undefined : value,
+      );
       const packet = { data: Buffer.from(json), headers: { 'Reeve-Format': '1' } };
       seq = await bus.wire.append(spec, key, seq, packet);
     }
@@ -52,7 +54,10 @@ describe('format 1, which stored no translation', () => {
     ['signals that a rerun took over', () => orchestrated().cancels().rerun()],
     ['a text plan', planned],
   ])('replays %s', async ([, history], context) => {
-    const { bus } = await inMemory(context, pipeline(() => ({})));
+    const { bus } = await inMemory(
+      context,
+      pipeline(() => ({})),
+    );
     const run = history();
     await store(bus, channelsOf(bus.team).runs, 'old', run.stored());
 
@@ -63,7 +68,10 @@ describe('format 1, which stored no translation', () => {
   });
 
   test('gives its signal to a result that only a journal holds', async (context) => {
-    const { bus } = await inMemory(context, pipeline(() => ({})));
+    const { bus } = await inMemory(
+      context,
+      pipeline(() => ({})),
+    );
     const { result } = planned().resultOf('finder', { output: 'VOTO: RIFIUTO' });
     const ending = { type: 'result', result, problems: [] };
     await store(bus, channelsOf(bus.team).journals('editor'), 'old.1', [ending]);

@@ -181,7 +181,9 @@ describe('Reeve can read', () => {
 
   testSample('docs/concepts/collaboration.md', 'PARALLELO', (text) => {
     const roles = ['architect', 'developer', 'tech-writer', 'auditor'];
-    expect(translatePlan({ output: text }).plan.flat()).toMatchObject(roles.map((role) => ({ role })));
+    expect(translatePlan({ output: text }).plan.flat()).toMatchObject(
+      roles.map((role) => ({ role })),
+    );
   });
 });
 

@@ -194,7 +194,9 @@ export class Bus {
   #ofRole(role: string): { work: Queue<Assignment>; journals: Journals } {
     const channels = this.#roles.get(role) ?? {
       work: this.#queue(this.#channels.work(role)),
-      journals: new Journals(this.#log({ ...this.#channels.journals(role), migrate: migrateJournal })),
+      journals: new Journals(
+        this.#log({ ...this.#channels.journals(role), migrate: migrateJournal }),
+      ),
     };
     this.#roles.set(role, channels);
     return channels;

@@ -209,6 +209,8 @@ const DECISIONS = [
     tasks: z.array(Step),
     /** They undo the writes of this task. What follows it starts once they have ended. */
     undoOf: z.string().optional(),
+    /** The task whose output the step sums up. */
+    summaryOf: z.string().optional(),
   }),
   event('pattern_started', { ...ofTask, goal: z.string(), context: JsonObject }),
   event('task_expanded', { ...ofTask, items: z.array(z.unknown()) }),
@@ -255,6 +257,8 @@ const DECISIONS = [
   event('warning', { ...ofTask, ...Warning.omit({ task: true }).shape }),
   /** Its files are to be merged, and those of another task are being merged now. */
   event('file_merge_queued', ofTask),
+  /** It starts once the long output `of` a task that it depends on has been summed up. */
+  event('summary_awaited', { ...ofTask, of: z.string() }),
   event('disagreement', { id: z.string(), field: z.string(), positions: z.array(Position) }),
   event('disagreement_resolved', { id: z.string(), resolution: Resolution }),
   event('question', {

@@ -3,7 +3,14 @@ import { describe, expect, it } from 'vitest';
 import { markerIn, meaningOf } from './signals';
 
 const AGENTS = ['ada', 'code-reviewer', 'Data_Clerk'];
-const VOTES = { approve: 'approve', approvo: 'approve', revise: 'revise', modificare: 'revise', reject: 'reject', rifiuto: 'reject' };
+const VOTES = {
+  approve: 'approve',
+  approvo: 'approve',
+  revise: 'revise',
+  modificare: 'revise',
+  reject: 'reject',
+  rifiuto: 'reject',
+};
 const voteIn = (text) => markerIn('vote', text);
 const check = (property) => fc.assert(property, { seed: 1, numRuns: 300 });
 

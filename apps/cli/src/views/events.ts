@@ -87,6 +87,8 @@ export function describe(event: RunEvent): string {
       return because('warning', event.message);
     case 'file_merge_queued':
       return 'waits for its turn to merge files';
+    case 'summary_awaited':
+      return `waits for a summary of ${event.of}`;
     case 'disagreement': {
       const positions = event.positions.map(({ task, value }) => `${task} ${preview(value)}`);
       return because(`disagreement on ${event.field}`, positions.join(', '));

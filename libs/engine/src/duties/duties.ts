@@ -1,5 +1,19 @@
 // All that the engine knows of each duty, in one table.
-import { BlockResult, describeIssues, MergedFiles, Move, parseAnySize, Review, textOf, Verdict, type Duty, type DutyOf, type Step, type Team, type Translation } from '@reeve/contracts';
+import {
+  BlockResult,
+  describeIssues,
+  MergedFiles,
+  Move,
+  parseAnySize,
+  Review,
+  textOf,
+  Verdict,
+  type Duty,
+  type DutyOf,
+  type Step,
+  type Team,
+  type Translation,
+} from '@reeve/contracts';
 import type { z } from 'zod';
 import { noSuch } from '../values/problems';
 import { faultOfPlan } from './plans';
@@ -53,7 +67,10 @@ interface DutyRules<D> {
 }
 
 const DUTIES: { [Kind in Duty['kind']]: DutyRules<DutyOf<Kind>> } = {
-  plan: { doneBy: 'model', faultOf: (duty, output, team, translation) => faultOfPlan(team, duty, output, translation) },
+  plan: {
+    doneBy: 'model',
+    faultOf: (duty, output, team, translation) => faultOfPlan(team, duty, output, translation),
+  },
   handoff: { doneBy: 'model', faultOf: faultOfText },
   synthesize: { doneBy: 'model', faultOf: faultOfText },
   condense: { doneBy: 'model', faultOf: faultOfText },
@@ -79,7 +96,12 @@ function rulesOf(duty: Duty): DutyRules<Duty> {
   return DUTIES[duty.kind] as DutyRules<Duty>;
 }
 
-export function faultOfDuty(team: Team, duty: Duty, output: unknown, translation?: Translation): string | undefined {
+export function faultOfDuty(
+  team: Team,
+  duty: Duty,
+  output: unknown,
+  translation?: Translation,
+): string | undefined {
   return rulesOf(duty).faultOf?.(duty, output, team, translation);
 }
 

@@ -1,4 +1,14 @@
-import { describeIssues, parseAnySize, Plan, textOf, type DutyOf, type PlannedTask, type Team, type Translation, type WorkStep } from '@reeve/contracts';
+import {
+  describeIssues,
+  parseAnySize,
+  Plan,
+  textOf,
+  type DutyOf,
+  type PlannedTask,
+  type Team,
+  type Translation,
+  type WorkStep,
+} from '@reeve/contracts';
 import { roleOf } from '../roles';
 import { checkEach, checkGraph } from '../tasks/check-graph';
 import { checkTools } from '../tasks/check-tools';
@@ -67,7 +77,12 @@ export function planIn(
 }
 
 /** Why a plan cannot run, in words for the model that made it. */
-export function faultOfPlan(team: Team, duty: DutyOf<'plan'>, output: unknown, translation?: Translation): string | undefined {
+export function faultOfPlan(
+  team: Team,
+  duty: DutyOf<'plan'>,
+  output: unknown,
+  translation?: Translation,
+): string | undefined {
   const plan = planIn(duty, output, translation);
   if (typeof plan === 'string') return plan;
 

@@ -34,7 +34,8 @@ const TESTS: [RejectionCode, Test][] = [
   ['schema', breachOfSchema],
   [
     'schema',
-    ({ team, assignment: { duty }, result }) => duty && faultOfDuty(team, duty, result.output, result.translation),
+    ({ team, assignment: { duty }, result }) =>
+      duty && faultOfDuty(team, duty, result.output, result.translation),
   ],
   ['policy', breachOfGrant],
   ['no_evidence', lackOfEvidence],

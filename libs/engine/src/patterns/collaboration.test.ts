@@ -346,7 +346,10 @@ describe('a long output', () => {
 });
 
 describe('the options', () => {
-  const roles = { Finish: { handler: 'work' }, citer: { handler: 'work', mustCite: ['orders.get'] } };
+  const roles = {
+    Finish: { handler: 'work' },
+    citer: { handler: 'work', mustCite: ['orders.get'] },
+  };
 
   it.each([
     [{ type: 'pipeline', members: ['findr'] }, 'Did you mean "finder"?'],

@@ -28,27 +28,75 @@ describe('a plan', () => {
     ]);
   });
 
-  it('gives a model the start of a long text and a way to the whole, and a handler all of it', () => {
+  describe('with a long text', () => {
     const text = 'Order A-1 came to 1200.50 euros. '.repeat(60);
     const data = { notes: text };
-    const WRITE = {
-      id: 'write',
+    const writing = (id) => ({
+      id,
       role: 'writer',
       objective: 'Sum up.',
       dependsOn: ['find', 'rules'],
-    };
-    const run = planned([FIND, RULES, PAY, WRITE], {}, { roles: { writer: { prompt: 'Write.' } } })
-      .says('find', text)
-      .reports('rules', data);
-
-    const { inputs, references } = run.assignment('write');
-    expect(inputs.find).toEqual({
-      text: text.slice(0, 45 * 33 - 1),
-      condensed: 'This is only the start of 1980 characters. read_output has the whole as "find".',
     });
-    expect(inputs.rules).toEqual(data);
-    expect(references).toEqual({ find: text });
-    expect(run.assignment('pay').inputs.find).toEqual({ text });
+    const found = (output = text, options = {}) =>
+      planned([FIND, RULES, PAY, writing('write'), writing('mail')], options, {
+        roles: { writer: { prompt: 'Write.' } },
+      })
+        .says('find', output)
+        .reports('rules', data);
+
+    it('gives models one summary and a way to the whole, and a handler all of it at once', () => {
+      const run = found();
+      expect(run.working).toEqual(['pay', '@summary.find']);
+      expect(run.assignment('pay').inputs.find).toEqual({ text });
+
+      expect(run.says('@summary.find', 'A-1.').working).toEqual(['pay', 'write', 'mail']);
+      const { inputs, references } = run.assignment('write');
+      expect(inputs.find).toEqual({
+        text: 'A-1.',
+        condensed: 'This is a summary of 1980 characters. read_output has the whole as "find".',
+      });
+      expect(inputs.rules).toEqual(data);
+      expect(references).toEqual({ find: text });
+    });
+
+    it('says if the summary is of only the start', () => {
+      const run = found(text.repeat(20)).says('@summary.find', 'A-1.');
+      expect(run.assignment('write').inputs.find.condensed).toContain('the first 24000 of 39600');
+    });
+
+    it('gives its start if no summary can be had, and still succeeds', () => {
+      const run = found();
+      while (run.working.includes('@summary.find')) run.fails('@summary.find');
+      expect(run.assignment('write').inputs.find).toEqual({
+        text: text.slice(0, 45 * 33 - 1),
+        condensed:
+          'This is only the start of 1980 characters. read_output has the whole as "find".',
+      });
+      for (const id of run.working) run.says(id, 'Done.');
+      expect(run.ending).toBe('succeeded: completed');
+    });
+
+    it('keeps the summary in a rerun, and the steps that read it', () => {
+      const run = found().says('@summary.find', 'A-1.').says('write', 'Done.').says('pay', 'Paid.');
+      expect(run.fails('mail').fails('mail').rerun().working).toEqual(['mail']);
+    });
+
+    it('sums up a reworked text anew', () => {
+      const run = found(text, { review: 'critic' }).says('@summary.find', 'A-1.');
+      for (const id of run.working) run.says(id, 'Done.');
+      run.reports('@review.1', {
+        approved: false,
+        findings: [{ task: 'find', problem: 'Wrong.' }],
+      });
+      run.says('find', `${text} B-2`).says('@summary.find', 'B-2.');
+      expect(run.assignment('write').inputs.find.text).toBe('B-2.');
+    });
+
+    it('can be cancelled while it waits', () => {
+      const run = found().cancels();
+      for (const id of run.working) run.fails(id);
+      expect(run.outcome.status).toBe('cancelled');
+    });
   });
 
   it('may be a single task, or a direct answer', () => {

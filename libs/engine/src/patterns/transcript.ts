@@ -1,15 +1,12 @@
-import { COORDINATOR, own, shorten, type Remark } from '@reeve/contracts';
+import { shorten, type Remark } from '@reeve/contracts';
 import type { Task } from '../run/state';
+import { condensedBy, summaryStepOf, type Condensed } from '../tasks/summaries';
 import { asText, LONGEST_RELAYED } from '../values/text';
 import type { Flow, Steps } from './flow';
 
 const MOST_REMARKS = 30;
-/** Of an output, the coordinator reads so many characters to summarise it. */
-const LONGEST_SUMMARISED = 24_000;
 /** Each assignment is logged with the whole outputs that it refers to. Once they reach this, older ones are left out. */
 const MOST_REFERENCED = 10_000_000;
-
-type Condensed = Pick<Remark, 'text' | 'characters' | 'summarisedCharacters'>;
 
 interface SpokenTurn {
   task: Task;
@@ -50,21 +47,9 @@ export class Transcript {
     return { transcript, omitted: this.#entries.length - shown.length };
   }
 
-  /** A summary that cannot be had costs only its wording: the output is cut instead. */
   *#condense({ task, whole }: SpokenTurn): Steps<Condensed> {
-    const { flow } = this;
-    const cut = { text: shorten(whole, LONGEST_RELAYED) };
-    if (own(flow.team.roles, COORDINATOR)?.prompt === undefined) return cut;
-
-    const summary = yield* flow.coordinate(
-      `@summary.${task.spec.id}`,
-      { kind: 'summarize', text: shorten(whole, LONGEST_SUMMARISED), characters: LONGEST_RELAYED },
-      { onFailure: 'continue', isolated: true },
-    );
-    if (summary.state !== 'succeeded') return cut;
-
-    const text = shorten(asText(summary.output), LONGEST_RELAYED);
-    if (whole.length <= LONGEST_SUMMARISED) return { text };
-    return { text, characters: whole.length, summarisedCharacters: LONGEST_SUMMARISED };
+    const step = summaryStepOf(this.flow.team, task, whole);
+    const summary = step && (yield* this.flow.one(step));
+    return condensedBy(summary, whole) ?? { text: shorten(whole, LONGEST_RELAYED) };
   }
 }

@@ -68,7 +68,7 @@ function link(task: Task): void {
 }
 
 export function addTasks(run: Run, event: EventOf<'tasks_added'>): void {
-  const { within, key, tasks: steps, undoOf } = event;
+  const { within, key, tasks: steps, undoOf, summaryOf } = event;
   const scope =
     within === undefined
       ? run.root
@@ -85,6 +85,7 @@ export function addTasks(run: Run, event: EventOf<'tasks_added'>): void {
     if (task.spec.serves === undefined) continue;
     (mergesFiles(task.spec) ? awaitMerge : awaitVerdict)(run, taskOf(run, task.spec.serves), task);
   }
+  if (summaryOf !== undefined) taskOf(run, summaryOf).summary = tasks[0];
   if (undoOf === undefined) return;
 
   const [undone, last] = [taskOf(run, undoOf), tasks.at(-1)];
@@ -107,6 +108,13 @@ export function awaitMerge(run: Run, task: Task, step?: Task): void {
   task.atGate = { for: 'fileMerge', step };
   task.awaiting = 1;
   required(run.merging, 'the step that merges').dependents.push(task);
+}
+
+export function awaitSummary(run: Run, { taskId, of }: EventOf<'summary_awaited'>): void {
+  const task = taskOf(run, taskId);
+  makeWait(run, task, { on: 'task' }, `Waiting for a summary of ${of}.`);
+  task.awaiting = 1;
+  required(taskOf(run, of).summary, 'the summary').dependents.push(task);
 }
 
 export function startPattern(

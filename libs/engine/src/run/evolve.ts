@@ -18,7 +18,14 @@ import {
   resumeAttempt,
   retryTask,
 } from './evolve-attempts';
-import { addTasks, awaitMerge, endTask, expandTask, startPattern } from './evolve-graph';
+import {
+  addTasks,
+  awaitMerge,
+  awaitSummary,
+  endTask,
+  expandTask,
+  startPattern,
+} from './evolve-graph';
 import { settleDoubtBeforeUndo, subjectBeforeUndo } from './evolve-undo';
 import { learnFrom } from './redacted';
 import { newRun, roleNameOf, taskOf, type Run, type Task } from './state';
@@ -124,6 +131,9 @@ export function evolve(run: Run, event: RunEvent, at: number): void {
     }
     case 'file_merge_queued':
       awaitMerge(run, taskOf(run, event.taskId));
+      break;
+    case 'summary_awaited':
+      awaitSummary(run, event);
       break;
     case 'disagreement':
       openDispute(run, event);

@@ -16,13 +16,14 @@ export function newTask(
   if (before && spec.feedback !== undefined) {
     rejections.push({ attempt: before.attempts, code: 'criteria', message: spec.feedback });
   }
+  const isAwaited = spec.serves !== undefined || spec.duty?.kind === 'summarize';
   return {
     id,
     spec,
     scope,
     dependencies: [],
-    // A judge or a file merge passes what it has seen to the task that waits for it, so it starts with nothing.
-    seen: spec.serves === undefined ? (origin?.parent ?? scope).seen : NOTHING_SEEN,
+    // A judge, a file merge or a summary passes what it has seen to the task that waits for it, so it starts with nothing.
+    seen: isAwaited ? NOTHING_SEEN : (origin?.parent ?? scope).seen,
     isRework: before !== undefined,
     origin,
     dependents: [],

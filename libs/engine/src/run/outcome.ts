@@ -1,4 +1,14 @@
-import { COORDINATOR, isFinal, preview, shorten, textOf, type ChangedPath, type Outcome, type RunLink, type TaskOutcome } from '@reeve/contracts';
+import {
+  COORDINATOR,
+  isFinal,
+  preview,
+  shorten,
+  textOf,
+  type ChangedPath,
+  type Outcome,
+  type RunLink,
+  type TaskOutcome,
+} from '@reeve/contracts';
 import { reasonForQueue } from '../admission';
 import { labelsOfRun } from '../labels';
 import { describeUnsupported } from '../provenance/invented-values';

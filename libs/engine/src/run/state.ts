@@ -58,7 +58,7 @@ export type Wait =
   | { on: 'person'; questionId: string }
   /** Its `disputes`, which a person is asked to settle for all the tasks that meet them. */
   | { on: 'disagreement' }
-  /** The step that judges its result, or that merges files. */
+  /** The step that judges its result, merges files, or sums up what it is to read. */
   | { on: 'task' }
   /** A signal of that name ends it sooner. */
   | { on: 'time'; until: number; signal?: string }
@@ -148,6 +148,8 @@ export interface Task {
   state: TaskState;
   reason?: string;
   output?: unknown;
+  /** The step that sums up its long output for the planned steps after it. */
+  summary?: Task;
   /** The roles that have had it, the present one last. */
   roles: string[];
   attempts: number;

@@ -15,7 +15,7 @@ import { rulesOf } from '../gate/rules';
 import { readingToolsOf, roleHasTool, toolsOfRole } from '../grants';
 import { conversationOf, converses } from '../patterns/thread';
 import { contentOf } from '../provenance/sources';
-import { performerOf, usesModel } from '../performers';
+import { usesModel } from '../performers';
 import { allowanceFor } from '../run/budget';
 import { roleOf } from '../roles';
 import { toolsOfRedoneWork } from '../run/redone-work';
@@ -26,7 +26,7 @@ import { matchesTool, narrowTools } from '../values/wildcards';
 import { attachmentsOf } from './attachments';
 import { contextOf, objectiveOf } from './context';
 import { demandsOf } from './demands';
-import { referencesOf, withLongTextsCut } from './references';
+import { referencesOf, withLongTextsCondensed } from './references';
 import { mergesFiles } from './steps';
 
 /** Goals and plans may name tools in ever new ways. */
@@ -100,10 +100,10 @@ export function assignmentOf(team: Team, run: Run, task: Task, readable: JsonObj
   const role = roleOf(team, workerRole);
   const rules = rulesOf(team, spec, workerRole);
   const { inputs: whole, seen } = contextOf(task, readable);
-  const { inputs, references } =
-    spec.isPlanned && performerOf(role, spec) === 'model'
-      ? withLongTextsCut(whole, seen)
-      : { inputs: whole, references: referencesOf(run, spec.duty) };
+  const { inputs, references } = withLongTextsCondensed(team, task, whole) ?? {
+    inputs: whole,
+    references: referencesOf(run, spec.duty),
+  };
   const attachments = attachmentsOf(task, readable);
   const grants = grantsOf(spec, readable);
   const { acceptanceCriteria, checks } = demandsOf(team, task, readable);

@@ -15,6 +15,7 @@ import { readableBy } from './context';
 import { couldWrite } from './could-write';
 import { agreeBeforeWrite, agreeOnDependencies } from './disagreements';
 import { failTask, isTolerated } from './failures';
+import { awaitsSummary } from './references';
 import { giveVerdict, leaveGate } from './reports';
 import { fanOut, joinItems, openScope } from './scopes';
 import { askAboutImpossibleUndo, readableByUndo } from './undo';
@@ -86,7 +87,7 @@ function step(decision: Decision, task: Task): void {
   if (falsehood) return skip(decision, task, falsehood);
   if (!task.origin && holdBack(decision, task)) return;
   if (task.spec.forEach !== undefined && !task.origin) return fanOut(decision, task, readable);
-  start(decision, task, readable);
+  if (!awaitsSummary(decision, task, readable)) start(decision, task, readable);
 }
 
 function start(decision: Decision, task: Task, readable: JsonObject): void {
