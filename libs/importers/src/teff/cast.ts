@@ -77,7 +77,8 @@ export class Cast {
   readonly models = new Models();
   readonly roles: Record<string, JsonObject> = {};
   readonly schemas: Record<string, JsonObject> = {};
-  private readonly names = roleNames();
+  /** Those of the graphs in a route too, which would otherwise share a role's slot. */
+  readonly names = roleNames();
   /** The settings of each role's step. */
   private readonly configs = new Map<string, SourceValue>();
 

@@ -4,12 +4,20 @@ import { escapeTemplates } from '@reeve/engine';
 import type { SourceValue } from '../source-value';
 import { withoutSecrets } from '../secrets';
 import { losePlumbing } from './cast';
-import { inOrder, isPlumbing, type Step, stepsOf, withGatesAtJumps } from './steps';
+import {
+  CONTROLS,
+  decidesFirst,
+  inOrder,
+  isPlumbing,
+  type Step,
+  stepsOf,
+  withGatesAtJumps,
+} from './steps';
 import { type Dependencies, pathOf, type Position, type Source, Tasks } from './tasks';
 
 /** teff's, for a loop that is a node of a graph. */
 const DEFAULT_ROUNDS = 10;
-const CONTROLS = ['loop', 'map', 'parallel', 'branch'];
+const ASKING = ['interrupt', 'answer'];
 const PICKING: unknown[] = ['json_get', 'pick'];
 
 /** Reads a key without counting it as used, since its step may yet be left out. */
@@ -23,12 +31,12 @@ function take(config: SourceValue, ...keys: string[]): void {
 }
 
 function isRole(step: Step): boolean {
-  return step.kind !== 'interrupt' && !isPlumbing(step) && !CONTROLS.includes(step.kind);
+  return !ASKING.includes(step.kind) && !isPlumbing(step) && !CONTROLS.includes(step.kind);
 }
 
 function slotOf(step: Step): string | undefined {
   const usual = isRole(step) ? (step.id ?? 'output') : undefined;
-  return peek(step.config, step.kind === 'interrupt' ? 'key' : 'output_key') ?? usual;
+  return peek(step.config, ASKING.includes(step.kind) ? 'key' : 'output_key') ?? usual;
 }
 
 /** The field that a `transform` takes out of a slot, if that is all it does. */
@@ -38,14 +46,14 @@ function pickOf({ kind, config }: Step): { from: string; field: string } | undef
   return from !== undefined && /^\w+$/.test(field) ? { from, field } : undefined;
 }
 
-/** Whether one of these steps' roles has the last word on a slot, or on the slot that it is picked from. */
+/** Whether a role or an answer among these steps has the last word on a slot, or on the slot that it is picked from. */
 function decides(steps: Step[], slot: string, mayBePicked = true): boolean {
   const index = steps.findLastIndex((step) => slotOf(step) === slot);
   const step = steps[index];
   const pick = step && mayBePicked ? pickOf(step) : undefined;
   return pick
     ? decides(steps.slice(0, index), pick.from, false)
-    : step !== undefined && isRole(step);
+    : step !== undefined && (isRole(step) || step.kind === 'answer');
 }
 
 /** teff ignores case and closing punctuation, and takes a comma for "or". */
@@ -114,7 +122,7 @@ function addParallel(tasks: Tasks, { config }: Step): boolean {
 
 function addBranch(tasks: Tasks, { config }: Step): boolean {
   const source = tasks.soleSourceOf(peek(config, 'key'));
-  if (source?.role === undefined) return false;
+  if (!source || (source.role === undefined && !source.isAnswer)) return false;
   take(config, 'key');
 
   const start = tasks.at;
@@ -180,7 +188,8 @@ function addMap(tasks: Tasks, step: Step): boolean {
 }
 
 function addRounds(tasks: Tasks, step: Step, steps: Step[], key: string, rule: JsonObject): void {
-  const inner = new Tasks(tasks.cast, tasks, new Set(steps.flatMap((one) => slotOf(one) ?? [])));
+  const kept = steps.filter((one) => !isPlumbing(one) || pickOf(one));
+  const inner = new Tasks(tasks.cast, tasks, new Set(kept.flatMap((one) => slotOf(one) ?? [])));
   addSteps(inner, steps, false);
   inner.closeRound();
   const decision = inner.soleSourceOf(key);
@@ -206,21 +215,20 @@ function addRounds(tasks: Tasks, step: Step, steps: Step[], key: string, rule: J
   }
 }
 
-/** Without `max_rounds`, the step before the loop decides first, and again after each round. */
 function addLoop(tasks: Tasks, step: Step, before: Step | undefined): boolean {
   const { config, whole } = step;
   const key = peek(config, 'key') ?? '';
   const body = stepsOf(config.get('body'));
-  const decidesFirst = !config.get('max_rounds').isGiven && config.get('done').isGiven;
+  const asksFirst = decidesFirst(step);
   const setsKey = body.some((one) => slotOf(one) === key);
-  const round = decidesFirst && before && !setsKey ? [...body, before] : body;
+  const round = asksFirst && before && !setsKey ? [...body, before] : body;
 
-  if (decidesFirst && before?.kind === 'interrupt' && slotOf(before) === key) {
+  if (asksFirst && before?.kind === 'interrupt' && slotOf(before) === key) {
     whole.warn('A person can only approve or deny here, so the steps that rework are left out.');
     take(config, 'body', 'until');
   } else if (decides(round, key)) {
     const rule = ruleFor([String(config.get('until').take())]);
-    const first = decidesFirst ? tasks.soleSourceOf(key) : undefined;
+    const first = asksFirst ? tasks.soleSourceOf(key) : undefined;
     const start = tasks.at;
     if (first) tasks.at = provided(tasks, start, first, { not: rule });
     addRounds(tasks, step, round, key, rule);
@@ -262,6 +270,7 @@ function addControl(tasks: Tasks, step: Step, before: Step | undefined): boolean
 
 function addPlain(tasks: Tasks, step: Step): void {
   if (isRole(step)) return tasks.addRole(step);
+  if (step.kind === 'answer') return tasks.addAnswer(step);
   if (step.kind === 'interrupt') tasks.addGate(step);
   else losePlumbing(step);
   // Whatever a role had put there is not the value that teff would see.

@@ -22,8 +22,9 @@ function settingsOf({ before, loop }: Outline, cast: Cast): JsonObject {
   addSteps(tasks, before, !loop);
   if (!loop) return { schemas, roles, tasks: tasks.list };
 
-  const { coordinator, pattern } = routeOf(loop, cast);
-  if (tasks.list.length === 0) return { pattern, coordinator, roles };
+  const isTeams = tasks.list.length === 0;
+  const { coordinator, pattern, graphs } = routeOf(loop, cast, isTeams);
+  if (isTeams) return { pattern, coordinator, schemas, roles, tasks: graphs };
   tasks.addPattern(pattern);
   return { coordinator, schemas, roles, tasks: tasks.list };
 }

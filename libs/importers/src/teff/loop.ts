@@ -1,4 +1,5 @@
 import type { SourceValue } from '../source-value';
+import { withAnswers } from './answers';
 import { isIdiom, type Step, stepOf, stepsOf } from './steps';
 
 export const FINISH = 'finish';
@@ -65,7 +66,7 @@ function supervisorLoop({ config }: Step, wiring: SourceValue): Loop {
 export function outlineOfFlow(steps: Step[]): Outline {
   const position = steps.findIndex(({ kind }) => kind === 'team' || kind === 'supervisor');
   const decider = steps[position];
-  if (!decider) return { before: steps };
+  if (!decider) return { before: withAnswers(steps) };
 
   const after = steps.slice(position + 1);
   const isWired = decider.kind === 'team' || decider.config.get('agents').isGiven;

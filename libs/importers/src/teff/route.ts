@@ -5,7 +5,8 @@ import { unless } from '../system';
 import { type Cast, gateOf, losePlumbing, type Part } from './cast';
 import { promptIn, sectionsIn, takeWiring, warnOfUnfilled } from './cast';
 import { FINISH, type Loop } from './loop';
-import { inOrder, isPlumbing, type Step } from './steps';
+import { graphOf, type RouteGraph, slotsWanted } from './route-graph';
+import { CONTROLS, inOrder, isPlumbing, type Step } from './steps';
 
 /** The same in both, though teff counts the forced finish as a round and Reeve does not. */
 const DEFAULT_ROUNDS = 6;
@@ -16,6 +17,7 @@ function wordOf(route: string): string {
 }
 
 class Routing {
+  readonly graphs: RouteGraph[] = [];
   private readonly parts: Part[] = [];
   private readonly chains = new Map<string, Link[]>();
   /** Slots by route. A route here runs only while its slot is empty. */
@@ -24,6 +26,8 @@ class Routing {
   constructor(
     private readonly loop: Loop,
     private readonly cast: Cast,
+    /** Only the pattern of a team can name a graph. */
+    private readonly isTeams: boolean,
   ) {}
 
   pattern(): JsonObject {
@@ -35,9 +39,15 @@ class Routing {
     }
 
     for (const [route, steps] of routes) this.addRoute(route, steps);
-    const finishChain = this.chainOf(finish, true);
-    const slots = new Set([...this.parts.map(({ slot }) => slot), ...this.guards.values()]);
+    const finishChain = this.chainOf(finish);
+    const slots = new Set([
+      ...[...this.parts, ...this.graphs].map(({ slot }) => slot),
+      ...this.guards.values(),
+    ]);
     for (const part of this.parts) this.giveSections(part, slots);
+    for (const [part, given] of this.graphs.flatMap((graph) => [...graph.given])) {
+      warnOfUnfilled(part, new Set([...given, ...slots]));
+    }
 
     const fallback = this.setting('fallback_agent', 'fallback');
     const limit = this.setting('max_rounds');
@@ -79,7 +89,7 @@ class Routing {
 
   private addRoute(route: string, steps: Step[]): void {
     const [first] = steps;
-    const chain = this.chainOf(steps, false);
+    const chain = this.chainOf(steps, route);
     // The decider's prompt still offers the route.
     if (chain.length === 0) {
       chain.push(this.cast.addStandIn(route, first?.whole ?? this.loop.settings[0]));
@@ -96,7 +106,26 @@ class Routing {
     }
   }
 
-  private chainOf(steps: Step[], isLast: boolean): Link[] {
+  /** The slots of a route's steps that the decider or another chain reads. */
+  private wantedOf(route: string, steps: Step[]): string[] {
+    const { routes, finish } = this.loop;
+    const chains = [...routes].flatMap(([name, chain]) => (name === route ? [] : chain));
+    const settings = ['done_keys', 'fill_order', 'sections'].map((key) => this.setting(key).value);
+    const others = [...chains, ...finish].map(({ config }) => config.value);
+    return slotsWanted(steps, [...others, ...settings, ...this.guards.values()]);
+  }
+
+  /** Without a `route`, it is the finish. A graph fills one slot, so steps that must fill more stay a chain. */
+  private chainOf(steps: Step[], route?: string): Link[] {
+    const isLast = route === undefined;
+    if (this.isTeams && steps.some(({ kind }) => CONTROLS.includes(kind))) {
+      const [wanted, another] = isLast ? [] : this.wantedOf(route, steps);
+      if (another === undefined) {
+        const graph = graphOf(this.cast, route ?? FINISH, steps, { isLast, wanted });
+        if (graph) this.graphs.push(graph);
+        return graph ? [{ graph: graph.id }] : [];
+      }
+    }
     return inOrder(steps, isLast).flatMap((step) => {
       if (step.kind === 'interrupt') return [gateOf(step)];
       if (!isPlumbing(step)) return [this.roleOf(step)];
@@ -128,6 +157,7 @@ class Routing {
     const named = this.parts.filter(({ role, slot }) => role !== slot);
     return Object.fromEntries<string>([
       ...named.map(({ role, slot }) => [role, slot] as const),
+      ...this.graphs.map(({ id, slot }) => [id, slot] as const),
       ...[...this.guards].map(([route, slot]) => [wordOf(route), slot] as const),
     ]);
   }
@@ -157,12 +187,19 @@ class Routing {
   }
 }
 
-export function routeOf(loop: Loop, cast: Cast): { coordinator: JsonObject; pattern: JsonObject } {
+/** `isTeams` says that it is the team's pattern, and not a task's. */
+export function routeOf(
+  loop: Loop,
+  cast: Cast,
+  isTeams: boolean,
+): { coordinator: JsonObject; pattern: JsonObject; graphs: JsonObject[] } {
   const [decider] = loop.settings;
   if (loop.routes.size === 0) decider.fail('This decider has no routes. Give it agents or edges.');
 
   takeWiring(decider);
   decider.get('output_key').take();
   const coordinator = { prompt: promptIn(decider.get('system')), model: cast.modelFor(decider) };
-  return { coordinator, pattern: new Routing(loop, cast).pattern() };
+  const routing = new Routing(loop, cast, isTeams);
+  const pattern = routing.pattern();
+  return { coordinator, pattern, graphs: routing.graphs.map(({ task }) => task) };
 }

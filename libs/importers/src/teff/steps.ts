@@ -1,5 +1,5 @@
 // teff writes a step in three ways. Here they become one.
-import { isObject } from '@reeve/contracts';
+import { isContainer, isObject } from '@reeve/contracts';
 import type { SourceValue } from '../source-value';
 
 export interface Step {
@@ -25,6 +25,9 @@ const PLUMBING = [
   ...['route', 'command', 'branch', 'gate', 'team', 'supervisor', 'supervise'],
 ];
 
+/** These hold other steps. */
+export const CONTROLS = ['loop', 'map', 'parallel', 'branch'];
+
 const JUMPS = ['route', 'command'];
 
 export const ALWAYS_ASKED = 'Reeve cannot follow the way to this approval, so it always asks.';
@@ -35,6 +38,17 @@ export function isPlumbing({ kind }: Step): boolean {
 
 function isWork(step: Step): boolean {
   return step.kind === 'branch' || (step.kind !== 'interrupt' && !isPlumbing(step));
+}
+
+/** Without `max_rounds`, the step before a loop decides first, and again after each round. */
+export function decidesFirst({ config }: Step): boolean {
+  return !config.get('max_rounds').isGiven && config.get('done').isGiven;
+}
+
+/** Each value at any depth, with its key. Looking at them does not count as reading them. */
+export function valuesWithin(value: unknown): [string, unknown][] {
+  if (!isContainer(value)) return [];
+  return Object.entries(value).flatMap((entry) => [entry, ...valuesWithin(entry[1])]);
 }
 
 export function isIdiom(entry: SourceValue): boolean {

@@ -1,13 +1,14 @@
-// Steps outside a route, as a list of tasks. A loop's steps are a list within it.
+// Steps as a list of tasks. A loop's steps are a list within it.
 import type { JsonObject, Link } from '@reeve/contracts';
 import { escapeTemplates } from '@reeve/engine';
 import { Names } from '../names';
 import { withoutSecrets } from '../secrets';
-import { type Cast, gateOf, type Part, warnOfUnfilled } from './cast';
+import { type Cast, gateOf, type Part, promptIn, warnOfUnfilled } from './cast';
 import type { Step } from './steps';
 
-const RESERVED = ['goal', 'input', 'item', 'disagreements', 'round', 'previous'];
+const RESERVED = ['goal', 'input', 'item', 'disagreements', 'round', 'previous', 'sections'];
 const LATEST = 'Of the values under "latestOf", use the last that is neither null nor skipped.';
+const SECTIONS = 'If your inputs lack such a value, or it is null, use the one under "sections".';
 
 export interface Task extends JsonObject {
   id: string;
@@ -20,6 +21,8 @@ export interface Source {
   /** The role whose output it is, or is a field of. */
   role?: string;
   field?: string;
+  /** A person sends it. */
+  isAnswer?: boolean;
   /** Its task may be skipped. */
   isOptional?: boolean;
   /** Makes it readable, if it can be. A loop passes on only one of its tasks' outputs. */
@@ -54,6 +57,8 @@ export class Tasks {
   at: Position;
   /** What the task that holds this list must depend on, for these tasks to read it. */
   readonly outer: Dependencies = new Map();
+  /** Set within a route, whose slots are known only later: the slots that each role is given here. */
+  givenInRoute?: Map<Part, ReadonlySet<string>>;
   private readonly ids: Names;
   /** The role and the gates of each task that has any. */
   private readonly chains = new Map<Task, Link[]>();
@@ -69,6 +74,7 @@ export class Tasks {
     private readonly carried: ReadonlySet<string> = new Set(),
   ) {
     this.ids = parent?.ids ?? new Names('task', RESERVED);
+    this.givenInRoute = parent?.givenInRoute;
     this.at = { after: new Map(), slots: new Map(parent?.at.slots) };
   }
 
@@ -85,7 +91,9 @@ export class Tasks {
   }
 
   fill(slot: string, sources: Source[]): void {
-    this.at.slots = new Map(this.at.slots).set(slot, sources);
+    // The latest comes last.
+    const others = [...this.at.slots].filter(([name]) => name !== slot);
+    this.at.slots = new Map([...others, [slot, sources]]);
   }
 
   /** Gives the path of a source, and notes in `reads` the task that must have ended first. */
@@ -124,11 +132,22 @@ export class Tasks {
     task.pattern = { type: 'route', agents: { work: chain }, fillOrder: [['work', 'work']] };
   }
 
+  addAnswer({ whole, config }: Step): void {
+    const signal = config.get('key').requiredText();
+    const objective = escapeTemplates(promptIn(config.get('prompt')));
+    whole.warn(
+      `The run waits here for a signal, which is in no inbox. Send the answer with: reeve signal RUN ${signal} --value '"ANSWER"'`,
+    );
+    const { id } = this.add(signal, { objective, wait: { signal } });
+    this.fill(signal, [{ list: this, task: id, field: 'value', isAnswer: true }]);
+  }
+
   addRole(step: Step): void {
     const part = this.cast.add(step);
     const task = this.addTaskFor(part, part.slot);
     this.fill(part.slot, [{ list: this, task: task.id, role: part.role }]);
-    this.gateable = { task, at: this.at };
+    // The route that holds a gate would hide those sections with its own.
+    if (!Object.hasOwn(task.inputs ?? {}, 'sections')) this.gateable = { task, at: this.at };
   }
 
   /** `given` are the values of slots that the task has of its own, such as an item. */
@@ -141,9 +160,15 @@ export class Tasks {
     const wanted = [...part.reads.keys()].filter((slot) => !Object.hasOwn(given, slot));
     const found = wanted.map((slot) => [slot, this.valuesOf(slot, reads)] as const);
     const filled = found.flatMap(([slot, values]) => (values.length > 0 ? slot : []));
-    warnOfUnfilled(part, new Set([...filled, ...Object.keys(given), ...this.carried]));
+    const known = new Set([...filled, ...Object.keys(given), ...this.carried]);
+    if (this.givenInRoute) this.givenInRoute.set(part, known);
+    else warnOfUnfilled(part, known);
 
     const task = this.add(name, { role: part.role, inputs: given }, reads);
+    if (this.givenInRoute && wanted.some((slot) => !this.isSure(slot))) {
+      task.inputs = { ...given, sections: '{{sections}}' };
+      this.cast.tell(part.role, SECTIONS);
+    }
     for (const [slot, values] of found) {
       const reading = { part, slot, task, values };
       const sources = this.at.slots.get(slot) ?? [];
@@ -164,6 +189,10 @@ export class Tasks {
       );
       this.give({ ...reading, values: [...reading.values, ...earlier] });
     }
+  }
+
+  private isSure(slot: string): boolean {
+    return this.at.slots.get(slot)?.some(({ isOptional }) => !isOptional) ?? false;
   }
 
   private valuesOf(slot: string, reads: Dependencies): unknown[] {

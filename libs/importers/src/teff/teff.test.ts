@@ -1,4 +1,6 @@
+import { Goal } from '@reeve/contracts';
 import { describe, expect, test } from 'vitest';
+import { LedHistory } from '../../../engine/src/test/led-history';
 import { fixture, imported, importedFrom } from '../test/importing';
 
 const flow = (...steps) => importedFrom({ 'flow.json': { steps } });
@@ -309,4 +311,105 @@ test.each([
   [{ steps: [{ id: 'a', type: 'llm' }], edges: [{ from: 'a', to: 'b' }] }, 'no step "b"'],
 ])('%j is refused', async (workflow, cause) => {
   await expect(importedFrom({ 'a.json': workflow })).rejects.toThrow(cause);
+});
+
+describe('as it runs', () => {
+  const llm = (output_key, prompt = 'Go.') => ({ llm: { prompt, output_key } });
+  const ask = { interrupt: { key: 'reply', prompt: 'Good? {{x}}' } };
+  async function started(...steps) {
+    const { loaded, written } = await flow(...steps);
+    const coordinator = { ...Object.values(loaded.team.roles)[0], prompt: 'Lead.' };
+    const team = { ...loaded.team, roles: { coordinator, ...loaded.team.roles } };
+    return Object.assign(new LedHistory(team, Goal.parse({ goal: 'Bake' })), { written });
+  }
+
+  test('an `interrupt` whose value a role reads gives it that value', async () => {
+    const run = await started(llm('draft'), ask, llm('final', '{reply}'));
+    expect(run.says('draft', 'Rye.').working).toEqual([]);
+    expect(run.signals('reply', 'Less salt.').assignment('final').inputs.reply).toBe('Less salt.');
+  });
+
+  test('an answer chooses a `branch`, and one that is no text chooses none', async () => {
+    const branch = { key: 'reply', cases: [{ value: 'yes', steps: [llm('pay')] }] };
+    const answered = async (value) =>
+      (await started(ask, { branch })).signals('reply', value).working;
+    expect(await Promise.all(['Yes.', 'no', null, false].map(answered))).toEqual([
+      ['pay'],
+      [],
+      [],
+      [],
+    ]);
+  });
+
+  test('a `loop` reworks with the answer until a person agrees', async () => {
+    const body = llm('draft', '{draft} {reply}');
+    const loop = { key: 'reply', until: 'yes', body, done: llm('final', '{draft}') };
+    const run = await started(llm('draft'), ask, { loop });
+    const mend = run.says('draft', 'Rye.').signals('reply', 'Less salt.').working[0];
+    expect(run.assignment(mend).inputs.reply.latestOf).toEqual(['Less salt.', null]);
+
+    expect(run.says(mend, 'Mild rye.').working).toEqual([]);
+    run.signals('reply', 'yes');
+    expect(run.assignment('final').inputs.draft.latestOf.at(-1)).toEqual({ text: 'Mild rye.' });
+  });
+
+  test.each([
+    [{ route: { key: 'reply', routes: [{ when: 'reply=no', goto: 'STOP' }] } }],
+    [{ route: { routes: [{ when: 'reply=no', goto: 'STOP' }] } }],
+    [{ loop: { key: 'reply', until: 'yes', max_rounds: 2, body: llm('mend') } }],
+  ])('no work gets past an answer that Reeve cannot follow: %j', async (step) => {
+    const { written } = await flow(llm('draft'), ask, step, llm('pay', '{reply}'));
+    expect(JSON.stringify(written.tasks)).toContain('"human"');
+  });
+
+  const routed = (agents, settings = {}) => ({
+    supervisor: { system: 'Lead.', agents, ...settings },
+  });
+  const body = [llm('recipe', '{plan} {verdict}'), llm('verdict', '{recipe}')];
+  const loop = { key: 'verdict', until: 'pass', max_rounds: 3, body };
+
+  test("a route's `loop` is a graph, which reads the route's slots and fills one", async () => {
+    const agents = { planner: llm('plan'), baker: { loop } };
+    const run = await started(routed(agents, { done_keys: ['recipe'] }));
+    expect(run.written.pattern.agents.baker).toEqual({ graph: 'baker-steps' });
+
+    run.says('@route.1', 'planner').says('plan', 'Rye.').says('@route.2', 'baker');
+    expect(run.assignment(run.working[0]).inputs.sections).toEqual({ plan: 'Rye.' });
+    for (const [recipe, verdict] of [
+      ['Salty.', 'again'],
+      ['Mild.', 'pass'],
+    ]) {
+      run.says(run.working[0], recipe).reports(run.working[0], verdict);
+    }
+    expect(run.outcome).toMatchObject({ status: 'succeeded', answer: 'Mild.' });
+  });
+
+  test("a denial in the finish's graph stops what follows", async () => {
+    const finish = [
+      { parallel: { branches: [llm('a'), llm('b')] } },
+      llm('sum', '{plan}'),
+      { interrupt: { key: 'ok' } },
+      llm('pay'),
+    ];
+    const run = await started(routed({ planner: llm('plan') }, { finish, done_keys: ['plan'] }));
+    run.says('@route.1', 'planner').says('plan', 'Rye.');
+    expect(run.working).toEqual(['finish-steps/a', 'finish-steps/b']);
+    run.says('finish-steps/a', 'A').says('finish-steps/b', 'B');
+    expect(run.assignment('finish-steps/sum').inputs.sections).toEqual({ plan: 'Rye.' });
+    while (run.working.length > 0) run.says(run.working[0], 'work');
+    expect(run.answers('deny').ending).toBe('cancelled: denied');
+    expect(run.assigned).not.toContain('finish-steps/pay');
+  });
+
+  test('a round is not promised the value of a step that is left out', async () => {
+    const join = { transform: { action: 'join', output_key: 'all' } };
+    const { warningAt } = await flow({ loop: { ...loop, body: [join, llm('verdict', '{all}')] } });
+    expect(warningAt('steps[0].loop.body[1]')).toContain('no role gives it: all');
+  });
+
+  test('steps that must fill several slots of a route stay a chain', async () => {
+    const both = { parallel: { branches: [llm('a'), llm('b')] } };
+    const { written } = await flow(routed({ both }, { done_keys: ['a', 'b'] }));
+    expect(written.pattern.agents.both).toEqual(['a', 'b']);
+  });
 });
