@@ -155,7 +155,7 @@ function addRunCommands(program: Command): void {
     .option(
       '--from <task>',
       'do this task again, even if its result holds; may be repeated',
-      (task: string, earlier: string[] = []) => [...earlier, task],
+      collect,
     )
     .option('--id <id>', "the new run's id; the same rerun under it again joins that run")
     .option('--plan', 'list the tasks that it would do again, and start nothing')

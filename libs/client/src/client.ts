@@ -1,84 +1,20 @@
 import { randomBytes } from 'node:crypto';
-import {
-  breakerStatuses,
-  Bus,
-  ForbiddenError,
-  JetStreamWire,
-  Versions,
-  type BusAddress,
-  type Principal,
-} from '@reeve/bus';
-import {
-  asStored,
-  describeIssues,
-  Goal,
-  parseAnySize,
-  RequestError,
-  RunId,
-  systemClock,
-  type Activation,
-  type BreakerStatus,
-  type Change,
-  type Clock,
-  type GoalRequest,
-  type LoggedEvent,
-  type Outcome,
-  type Page,
-  type Question,
-  type Receipt,
-  type RerunPlan,
-  type RoleStatus,
-  type RunRecord,
-  type RunsQuery,
-  type RunSummary,
-  type ScheduleStatus,
-  type SearchQuery,
-  type Secrets,
-  type SignalReceipt,
-  type SlowCall,
-  type Stop,
-  type Team,
-  type Tokens,
-  type TranscriptTurn,
-} from '@reeve/contracts';
-import { Journal, outcomeOf } from '@reeve/engine';
-import {
-  applyChanges,
-  checkedUploads,
-  diffOf,
-  Store,
-  type DiffStyle,
-  type FilePatch,
-  type Unapplied,
-} from '@reeve/workspace';
+import { breakerStatuses, Bus, ForbiddenError, JetStreamWire, Versions, type BusAddress, type Principal } from '@reeve/bus';
+import { asStored, describeIssues, Goal, parseAnySize, RequestError, RunId, systemClock, type Activation, type BreakerStatus, type Change, type Clock, type GoalRequest, type LoggedEvent, type Outcome, type Page, type Question, type Receipt, type RerunPlan, type RoleStatus, type RunRecord, type RunsQuery, type RunSummary, type ScheduleStatus, type SearchQuery, type Secrets, type SignalReceipt, type SlowCall, type Stop, type Team, type Tokens, type TranscriptTurn } from '@reeve/contracts';
+import { applyChanges, checkedUploads, diffOf, Store, type DiffStyle, type FilePatch, type Unapplied } from '@reeve/workspace';
 import { EventFeed } from './event-feed';
-import { findRun, requireRunOf, requireStarted, type Sources } from './find-run';
+import { findRun, requireStarted, type Sources } from './find-run';
 import { untilAtRest, type FollowOptions } from './following';
-import { journalOf } from './journals';
-import {
-  firstOf,
-  latestRuns,
-  NO_PAGE,
-  openQuestions,
-  orElse,
-  type QuestionFilter,
-  type RunFilter,
-} from './listings';
+import { receiptsBehind } from './journals';
+import { firstOf, latestRuns, NO_PAGE, openQuestions, orElse, type QuestionFilter, type RunFilter } from './listings';
+import { outcomeSoFar, upToDate } from './outcomes';
 import { freeId, purgeEnded } from './purge';
-import { outcomeOfQueued, QueuedGoals } from './queued-goals';
-import { withRerun } from './reruns';
+import { QueuedGoals } from './queued-goals';
 import { planRerun } from './rerun-plan';
 import { roleStatuses, slowCallsOfRun } from './roles';
 import { scheduleStatuses } from './schedules';
 import { signalRun, stateOfSignal, type GivenSignal, type SignalState } from './signals';
-import {
-  answerQuestion,
-  cancelRun,
-  startRerun,
-  type CancelOptions,
-  type GivenAnswer,
-} from './steering';
-import { storedOutcome } from './stored-outcome';
+import { answerQuestion, cancelRun, startRerun, type CancelOptions, type GivenAnswer } from './steering';
 import { submitGoal, type SubmitOptions } from './submission';
 import { ToolHistory } from './tool-inputs';
 import { turnsOf, type TranscriptOptions } from './transcripts';
@@ -142,18 +78,8 @@ export class Client {
   }
 
   /** The outcome so far. */
-  async outcome(runId: string): Promise<Outcome> {
-    const stored = await storedOutcome(this.bus, runId);
-    if (stored) return this.#upToDate(stored);
-
-    const { run, queued } = await findRun(this.#sources, runId);
-    if (run) return this.#upToDate(outcomeOf(run, this.bus.clock.now()));
-    const { submitter, schedule } = (await this.bus.reservations.last(runId))?.record ?? {};
-    return {
-      ...outcomeOfQueued(queued, this.bus.team, await this.activeVersion()),
-      submitter,
-      schedule,
-    };
+  outcome(runId: string): Promise<Outcome> {
+    return outcomeSoFar(this.#sources, runId);
   }
 
   /** What accepted results have changed so far, as one patch for each file. */
@@ -183,7 +109,8 @@ export class Client {
   /** Resolves when the run has ended or can only wait for a person, and that has been announced. */
   async follow(runId: string, { onTokens, ...options }: FollowOptions = {}): Promise<Outcome> {
     const stopListening = onTokens && this.onTokens(runId, onTokens);
-    return this.#upToDate(await untilAtRest(this.#sources, runId, options).finally(stopListening));
+    const outcome = await untilAtRest(this.#sources, runId, options).finally(stopListening);
+    return upToDate(this.#sources, outcome);
   }
 
   /** A run's events at the reader's own pace, from its start or `after` one of them. */
@@ -242,16 +169,8 @@ export class Client {
   }
 
   /** Those of the attempt that waits for the answer, if one does. Only a supervisor may read journals. */
-  async receiptsBehind(questionId: string): Promise<Receipt[]> {
-    const { run } = await requireStarted(this.#sources, requireRunOf(questionId));
-    const taskId = run.questions.get(questionId)?.question.task;
-    const assignment =
-      taskId === undefined ? undefined : run.tasks.get(taskId)?.attempt?.assignment;
-    if (!assignment) return [];
-
-    const journal = new Journal();
-    for await (const record of journalOf(this.bus, assignment)) journal.apply(record);
-    return journal.receipts;
+  receiptsBehind(questionId: string): Promise<Receipt[]> {
+    return receiptsBehind(this.#sources, questionId);
   }
 
   /** What the run's models were sent and what they said. It needs a supervisor's login. */
@@ -340,12 +259,6 @@ export class Client {
 
   close(): Promise<void> {
     return this.bus.wire.close();
-  }
-
-  /** With what has happened outside the run's log. */
-  async #upToDate(outcome: Outcome): Promise<Outcome> {
-    const questions = await this.#sources.tools.marked(outcome.questions);
-    return withRerun(this.bus, { ...outcome, questions });
   }
 
   #storeOf(runId: string): Store {

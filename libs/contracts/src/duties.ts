@@ -5,7 +5,7 @@ import { Remark, SignalKind } from './signals';
 import { Grant } from './task';
 import { Turn } from './turn';
 import { JsonObject, orShorthand } from './values';
-import { Merged, Overlap } from './workspace';
+import { MergedFile, Overlap } from './workspace';
 
 /** The built-in role that plans, routes, judges and converses. */
 export const COORDINATOR = 'coordinator';
@@ -144,7 +144,7 @@ export const Verdict = z.object({ met: z.boolean(), problems: z.array(z.string()
 export type Verdict = z.infer<typeof Verdict>;
 
 /** One for each overlap, in order. */
-export const MergedFiles = z.array(Merged);
+export const MergedFiles = z.array(MergedFile);
 
 export const Review = z.object({
   approved: z.boolean(),

@@ -34,10 +34,10 @@ export const Overlap = Change.extend({ accepted: Version });
 export type Overlap = z.infer<typeof Overlap>;
 
 /** `file` has both changes. Where they conflict it keeps the accepted one, and `conflict.file` the other. */
-export const Merged = FileEntry.extend({
+export const MergedFile = FileEntry.extend({
   conflict: z.object({ file: Version, excerpt: z.string() }).optional(),
 });
-export type Merged = z.infer<typeof Merged>;
+export type MergedFile = z.infer<typeof MergedFile>;
 
 type Identity = Pick<FileVersion, 'kind' | 'hash'> | null;
 

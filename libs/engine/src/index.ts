@@ -26,14 +26,11 @@ export { readGoal, refusalOfGoal, refusalOfInput, runIdOf, type ReadGoal } from 
 export { checkLabels, labelsOf } from './labels';
 export { breachOfGrant, rejectionOf } from './gate/gate';
 export {
-  claimsOf,
   ungroundedClaimOf,
   type OutputClaim,
-  type GroundingOptions,
 } from './gate/grounding';
 export { inheritedRulesOf, schemaOf } from './gate/rules';
 export { fallbacksFrom } from './roles';
-export { doerOf } from './duties/duties';
 export {
   allowsTool,
   apiOf,
@@ -93,7 +90,8 @@ export { spendingOf } from './run/tallies';
 export { refusalOfCancel, refusalOfRerun } from './run/refusals';
 export { inheritanceOf } from './run/rerun';
 export { redoneByRerun } from './run/rerun-plan';
-export type { Attempt, Run, Task } from './run/state';
+export type { Run } from './run/state';
+export type { Attempt, Task } from './run/task';
 export {
   activeSchedules,
   dueOf,

@@ -79,7 +79,7 @@ export class Models {
     const settings = this.settingsOf(choice);
     const key = canonical(settings);
     const wanted = this.used.size === 0 ? DEFAULT_MODEL : (choice.model ?? 'unnamed');
-    const name = this.used.get(key)?.[0] ?? this.names.claim(wanted);
+    const name = this.used.get(key)?.[0] ?? this.names.unique(wanted);
     this.used.set(key, [name, settings]);
     return name === DEFAULT_MODEL ? undefined : name;
   }

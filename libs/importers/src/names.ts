@@ -27,7 +27,7 @@ export class Names {
   }
 
   /** If the name is one that the user wrote, at `written`, they are told of a change. */
-  claim(wanted: string, written?: SourceValue): string {
+  unique(wanted: string, written?: SourceValue): string {
     const stem = validName(wanted, this.kind);
     let name = stem;
     for (let number = 2; this.taken.has(folded(name)); number++) name = `${stem}-${number}`;

@@ -1,4 +1,4 @@
 export { outboundFetch, throughProxy } from './fetch';
 export { nodeAgentOf } from './node-agent';
-export { ProxyError, proxyFor } from './proxy';
+export { proxyFor } from './proxy';
 export { causeOf, readBounded, retryAfterOf, whyUnreached } from './responses';

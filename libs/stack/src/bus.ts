@@ -14,7 +14,7 @@ const SECRET_FILE = 'secret';
 export interface BusOptions {
   team: string;
   natsServer: string;
-  claimDescriptor: number;
+  lockDescriptor: number;
 }
 
 /** nats-server, on the store in the working directory, with a user for each kind of process. */
@@ -100,10 +100,10 @@ export class LocalBus {
   }
 
   private spawn(port: number, onReady: (port: number) => void): ChildProcess {
-    const { natsServer, claimDescriptor } = this.options;
+    const { natsServer, lockDescriptor } = this.options;
     const args = ['--config', resolve(CONFIG_FILE), '--addr', HOST, '--port', String(port || -1)];
-    // It holds the claim for as long as it lives, so no second server can open its store.
-    const child = spawn(natsServer, args, { stdio: ['ignore', 'ignore', 'pipe', claimDescriptor] });
+    // It holds the lock for as long as it lives, so no second server can open its store.
+    const child = spawn(natsServer, args, { stdio: ['ignore', 'ignore', 'pipe', lockDescriptor] });
 
     createInterface(child.stderr!).on('line', (line) => {
       const listening = /Listening for client connections on \S+:(\d+)$/.exec(line);

@@ -339,7 +339,7 @@ describe('when a process dies', () => {
     expect(names.filter((name) => /^(claim|keeper)-/.test(name))).toHaveLength(2);
   });
 
-  test('a server that outlives both keeper and watchdog still holds the claim', async () => {
+  test('a server that outlives both keeper and watchdog still holds the lock', async () => {
     const stack = await enter({ services: undefined });
     const old = watchStack(folder);
     const [server] = old.pids('--config');

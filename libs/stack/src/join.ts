@@ -11,7 +11,7 @@ import {
 } from '@reeve/contracts';
 import { realpathSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { connectToKeeper, keeperGroup } from './claim';
+import { connectToKeeper, keeperGroup } from './lock';
 import { stackDirectory } from './directory';
 import { launchKeeper } from './launch';
 import { LOG_FILE } from './log-file';

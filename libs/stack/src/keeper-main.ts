@@ -1,7 +1,7 @@
 // The process that owns a team's local stack. A command starts it as the leader of a new process
 // group, in the stack's directory, with the path of nats-server and the team's name as arguments.
 import { messageOf } from '@reeve/contracts';
-import { type DirectoryClaim, claimDirectory } from './claim';
+import { type DirectoryLock, lockDirectory } from './lock';
 import { Keeper } from './keeper';
 import { LOG_FILE, LogFile } from './log-file';
 import type { LaunchReport } from './protocol';
@@ -9,7 +9,7 @@ import { startWatchdog } from './watchdog';
 
 function keep(
   [natsServer = '', team = '']: string[],
-  { server, descriptor }: DirectoryClaim,
+  { server, descriptor }: DirectoryLock,
 ): void {
   const log = new LogFile(LOG_FILE);
   process.on('uncaughtExceptionMonitor', (error) => log.write(error.stack ?? error.message));
@@ -18,7 +18,7 @@ function keep(
   const keeper = new Keeper({
     team,
     natsServer,
-    claimDescriptor: descriptor,
+    lockDescriptor: descriptor,
     log,
     async onEnded() {
       await dismissWatchdog();
@@ -40,8 +40,8 @@ function report(message: LaunchReport): Promise<unknown> {
 }
 
 try {
-  const claim = await claimDirectory();
-  if (claim) keep(process.argv.slice(2), claim);
+  const lock = await lockDirectory();
+  if (lock) keep(process.argv.slice(2), lock);
   await report({});
 } catch (error) {
   await report({ failure: messageOf(error) });

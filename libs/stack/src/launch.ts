@@ -8,7 +8,7 @@ import type { LaunchReport } from './protocol';
 const KEEPER = join(import.meta.dirname, 'keeper.js');
 
 /**
- * Starts a keeper, and resolves once it or a rival has claimed the directory. Until the caller lets
+ * Starts a keeper, and resolves once it or a rival has locked the directory. Until the caller lets
  * go of it, or dies, it stays even with no command connected.
  */
 export async function launchKeeper(

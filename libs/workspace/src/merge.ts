@@ -1,4 +1,4 @@
-import { shorten, type FileVersion, type Merged, type Overlap } from '@reeve/contracts';
+import { shorten, type FileVersion, type MergedFile, type Overlap } from '@reeve/contracts';
 import type { Kind } from './disk';
 import { clustersOf, editsBetween, linesOf, type Edit } from './lines';
 import { pacer } from './pace';
@@ -56,9 +56,9 @@ function mergeTexts(before: Buffer, accepted: Buffer, after: Buffer): Outcome {
   return { keeping: whole(keeping), replacing: whole(replacing), excerpt };
 }
 
-async function mergeFile(store: Store, overlap: Overlap): Promise<Merged> {
+async function mergeFile(store: Store, overlap: Overlap): Promise<MergedFile> {
   const { path, before, accepted, after } = overlap;
-  const eitherOr = (excerpt: string): Merged => ({
+  const eitherOr = (excerpt: string): MergedFile => ({
     path,
     file: accepted,
     conflict: { file: after, excerpt },
@@ -94,9 +94,9 @@ export async function mergeFiles(
   store: Store,
   overlaps: Overlap[],
   signal?: AbortSignal,
-): Promise<Merged[]> {
+): Promise<MergedFile[]> {
   const pace = pacer(signal);
-  const merged: Merged[] = [];
+  const merged: MergedFile[] = [];
   for (const overlap of overlaps) {
     await pace();
     merged.push(await mergeFile(store, overlap));

@@ -1,6 +1,7 @@
 // What the events of a child run do to its parent.
 import { CHILD_RUN_TOOL, required, type ChildEnd, type EventOf } from '@reeve/contracts';
-import { itemsOf, taskOf, type Child, type Run, type Task } from '../run/state';
+import { taskOf, type Run } from '../run/state';
+import { itemsOf, type Child, type Task } from '../run/task';
 import { makeWait, nextLookAt } from '../run/waiting';
 import { addUsage, minus, NO_USAGE, roundCost } from '../usage';
 import { callOf, endOf, stateAfter } from './ledger';

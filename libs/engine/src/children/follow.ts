@@ -8,7 +8,8 @@ import {
   type EventOf,
 } from '@reeve/contracts';
 import type { Decision } from '../run/decision';
-import { taskOf, type Run, type Task } from '../run/state';
+import { taskOf, type Run } from '../run/state';
+import type { Task } from '../run/task';
 import { denyTask, endWithoutSuccess, failTask } from '../tasks/failures';
 import { childOf } from './evolve';
 

@@ -17,7 +17,8 @@ import {
 import { exhaustionOf, shareOfChild, shortfallOf } from '../run/budget';
 import type { Decision } from '../run/decision';
 import { toolsOfRedoneWork } from '../run/redone-work';
-import type { Run, Task } from '../run/state';
+import type { Run } from '../run/state';
+import type { Task } from '../run/task';
 import { stopForBudget } from '../run/stopping';
 import { callersOf } from '../tasks/approvers';
 import { contextOf, goalOf } from '../tasks/context';

@@ -43,7 +43,7 @@ function faultOfRoute(
   return `The reply names no route. Reply with one of: ${vocabulary.join(', ')}.`;
 }
 
-function faultOfMerge({ overlaps }: DutyOf<'merge_files'>, output: unknown): string | undefined {
+function faultOfFileMerge({ overlaps }: DutyOf<'merge_files'>, output: unknown): string | undefined {
   const merged = parseAnySize(MergedFiles, output).data;
   const isWhole = overlaps.every(({ path }, index) => merged?.[index]?.path === path);
   return isWhole && merged?.length === overlaps.length
@@ -82,7 +82,7 @@ const DUTIES: { [Kind in Duty['kind']]: DutyRules<DutyOf<Kind>> } = {
   route: { doneBy: 'model', faultOf: faultOfRoute, isAside: () => true },
   converse: { doneBy: 'model', faultOf: (_, output) => misfit(Move, output, '') },
   block: { doneBy: 'code', faultOf: (_, output) => misfit(BlockResult, output, '') },
-  merge_files: { doneBy: 'code', faultOf: faultOfMerge, isAside: () => true },
+  merge_files: { doneBy: 'code', faultOf: faultOfFileMerge, isAside: () => true },
   review: { doneBy: 'role', faultOf: faultOfReview, cut: ({ cut }) => cut },
   // A signal that cannot be read costs a warning, and not the work that came with it.
   turn: {

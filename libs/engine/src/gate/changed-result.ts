@@ -1,7 +1,7 @@
 // A rejected result may have told the truth about a write, which a better-looking one would then hide.
 import { canonical, preview, REMOTE_CALLS, type Write } from '@reeve/contracts';
 import type { Decision } from '../run/decision';
-import type { Task } from '../run/state';
+import type { Task } from '../run/task';
 import { cancelTask } from '../run/stopping';
 
 const CHOICES = ['accept', 'fail'];

@@ -11,7 +11,7 @@ import {
 } from '@reeve/contracts';
 import { faultOfDuty } from '../duties/duties';
 import { denialOf } from '../grants';
-import type { Objection, Task } from '../run/state';
+import type { Objection, Task } from '../run/task';
 import { standingDenialOf } from '../run/vetoes';
 import { groundingOf } from '../tasks/demands';
 import { violationOf } from '../values/json-schema';

@@ -9,7 +9,7 @@ import {
 } from '@reeve/contracts';
 import { roleOf } from '../roles';
 import type { Decision } from '../run/decision';
-import type { Objection, Task } from '../run/state';
+import type { Objection, Task } from '../run/task';
 import { stepOf } from '../tasks/steps';
 import { excerptOf } from '../values/text';
 

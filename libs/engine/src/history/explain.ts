@@ -15,7 +15,7 @@ import type {
 import { claimsOf, type OutputClaim } from '../gate/grounding';
 import { rulesOf } from '../gate/rules';
 import { childLinkOf, outcomeOf } from '../run/outcome';
-import { roleNameOf } from '../run/state';
+import { roleNameOf } from '../run/task';
 import { withAnswer } from '../tasks/approvers';
 import { groundingOf } from '../tasks/demands';
 import { pastRunOf, type PastAttempt } from './past-run';

@@ -1,6 +1,7 @@
 import { required, RunHistory, type LoggedAttempt, type LoggedQuestion } from '@reeve/contracts';
 import { applyRecord } from '../run/evolve';
-import { taskOf, type Run, type Task } from '../run/state';
+import { taskOf, type Run } from '../run/state';
+import type { Task } from '../run/task';
 import type { Decided } from './replay';
 
 /** With its task as it was then. Rework puts another in its place. */

@@ -12,7 +12,7 @@ import {
   type JsonObject,
   type PatternOf,
 } from '@reeve/contracts';
-import { variablesOf } from '../run/state';
+import { variablesOf } from '../run/task';
 import { excerptOf } from '../values/text';
 import { Delegations } from './delegations';
 import { specialistsOf, withCaveats } from './findings';

@@ -9,7 +9,7 @@ import {
   type PatternOf,
   type WorkStep,
 } from '@reeve/contracts';
-import type { Task } from '../run/state';
+import type { Task } from '../run/task';
 import { unwrapped } from '../values/text';
 import { specialistsOf } from './findings';
 import { idsOf, type Flow, type Steps } from './flow';

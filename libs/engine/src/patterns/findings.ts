@@ -11,7 +11,7 @@ import {
   type Team,
 } from '@reeve/contracts';
 import { mayWrite, readingToolsOf, toolsOfRole } from '../grants';
-import { roleNameOf, type Scope, type Task } from '../run/state';
+import { roleNameOf, type Scope, type Task } from '../run/task';
 import { settledOutputOf } from '../tasks/disagreements';
 import { onceEach } from '../values/once-each';
 import { asText, excerptOf } from '../values/text';

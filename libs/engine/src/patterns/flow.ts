@@ -13,7 +13,8 @@ import {
   type WorkStep,
 } from '@reeve/contracts';
 import type { Decision } from '../run/decision';
-import type { RunFacts, Scope, Task, Veto, Dispute } from '../run/state';
+import type { RunFacts } from '../run/state';
+import type { Scope, Task, Veto, Dispute } from '../run/task';
 import { cancelTask } from '../run/stopping';
 import { describeAnswer, isUnhandledDenial } from '../run/vetoes';
 import { couldWrite } from '../tasks/could-write';

@@ -1,6 +1,6 @@
 // A graph of tasks, declared or planned: the agreement of its last tasks, its review and its rework.
 import { Review, type Ending, type PatternOf, type Step } from '@reeve/contracts';
-import type { Task } from '../run/state';
+import type { Task } from '../run/task';
 import { mergePolicyOf } from '../tasks/write-order';
 import { declaredStepsOf, OWN_STEP } from '../tasks/steps';
 import {

@@ -1,7 +1,8 @@
 import { required } from '@reeve/contracts';
 import type { Decision } from '../run/decision';
 import { resultOf } from '../run/outcome';
-import type { Scope, Run } from '../run/state';
+import type { Run } from '../run/state';
+import type { Scope } from '../run/task';
 import { cancelTask, conclude } from '../run/stopping';
 import { denyTask, failTask } from '../tasks/failures';
 import { debate, hybrid, pipeline, rounds } from './collaboration';

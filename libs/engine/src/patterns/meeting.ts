@@ -7,7 +7,7 @@ import {
   type Message,
   type WorkStep,
 } from '@reeve/contracts';
-import type { Task } from '../run/state';
+import type { Task } from '../run/task';
 import { stepOf } from '../tasks/steps';
 import { asText } from '../values/text';
 import { decidesByModel, specialistsOf } from './findings';

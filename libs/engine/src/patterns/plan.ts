@@ -9,7 +9,7 @@ import {
 } from '@reeve/contracts';
 import { warningOfOutline, withWorkspaceTools } from '../duties/outline';
 import { planIn, stepsOfPlan } from '../duties/plans';
-import type { Task } from '../run/state';
+import type { Task } from '../run/task';
 import { asText } from '../values/text';
 import { assembledAnswerOf, findingOf, specialistsOf, withCaveats } from './findings';
 import { COMPLETED, endingAt, type Conclusion, type Flow, type Steps } from './flow';

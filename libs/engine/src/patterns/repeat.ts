@@ -1,6 +1,6 @@
 // `repeat`: a graph runs in rounds, each a task of its own, until a condition holds.
 import { roundId, type Ending, type Matcher, type StepOf } from '@reeve/contracts';
-import type { Task } from '../run/state';
+import type { Task } from '../run/task';
 import { NAMES_OF_ROUND } from '../tasks/check-tasks';
 import { checkUntil, ConditionError, mismatchIn } from '../tasks/conditions';
 import { readableIn, resultsOfRound, tasksOfRound } from '../tasks/context';

@@ -1,7 +1,7 @@
 // What a reviewer is shown of the finished work.
 import { LIMITS, type Step, type TaskState } from '@reeve/contracts';
 import { roleOf } from '../roles';
-import type { Task } from '../run/state';
+import type { Task } from '../run/task';
 import { settledOutputOf } from '../tasks/disagreements';
 import { stepOf } from '../tasks/steps';
 import { asText, excerptOf } from '../values/text';

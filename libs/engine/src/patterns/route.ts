@@ -14,7 +14,7 @@ import {
 } from '@reeve/contracts';
 import { proposalIn } from '../duties/proposals';
 import { roleOf } from '../roles';
-import type { Task } from '../run/state';
+import type { Task } from '../run/task';
 import { declaredStepsOf } from '../tasks/steps';
 import { excerptOf, unwrapped } from '../values/text';
 import { decidesByModel } from './findings';

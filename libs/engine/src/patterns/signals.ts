@@ -1,5 +1,5 @@
 import { preview, SIGNAL_TOOLS, type SignalKind } from '@reeve/contracts';
-import { roleNameOf, type Task } from '../run/state';
+import { roleNameOf, type Task } from '../run/task';
 import type { Flow } from './flow';
 
 export interface Reading {

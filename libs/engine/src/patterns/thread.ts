@@ -1,7 +1,8 @@
 // What a run on a thread remembers, and what it leaves for the next.
 import { COORDINATOR, own, type Message, type Recall, type Team } from '@reeve/contracts';
 import { resultOf } from '../run/outcome';
-import { outwardFrom, roleNameOf, type Run, type RunFacts, type Task } from '../run/state';
+import type { Run, RunFacts } from '../run/state';
+import { outwardFrom, roleNameOf, type Task } from '../run/task';
 import { asText, excerptOf } from '../values/text';
 import type { Flow, Steps } from './flow';
 

@@ -1,5 +1,5 @@
 import { shorten, type Remark } from '@reeve/contracts';
-import type { Task } from '../run/state';
+import type { Task } from '../run/task';
 import { condensedBy, summaryStepOf, type Condensed } from '../tasks/summaries';
 import { asText, LONGEST_RELAYED } from '../values/text';
 import type { Flow, Steps } from './flow';

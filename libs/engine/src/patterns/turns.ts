@@ -1,5 +1,5 @@
 import { required, type Ending, type Message, type Step, type WorkStep } from '@reeve/contracts';
-import type { Task } from '../run/state';
+import type { Task } from '../run/task';
 import { stepOf } from '../tasks/steps';
 import { asText } from '../values/text';
 import type { Conclusion, Flow, Steps } from './flow';

@@ -1,6 +1,7 @@
 // The receipts that a task's dependencies cited, for the rules on its calls and for its questions.
 import type { Assignment, Receipt, Team, ValueSource } from '@reeve/contracts';
-import type { Run, Task } from '../run/state';
+import type { Run } from '../run/state';
+import type { Task } from '../run/task';
 import { onceEach } from '../values/once-each';
 import { overlap } from '../values/wildcards';
 import { formsIn } from './figures';

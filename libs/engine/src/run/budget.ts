@@ -10,7 +10,8 @@ import {
 } from '@reeve/contracts';
 import { patternOf } from '../patterns/pattern-of';
 import { covers, minus, NO_USAGE, roundCost, spendOf } from '../usage';
-import type { Limits, Run, Task } from './state';
+import type { Limits, Run } from './state';
+import type { Task } from './task';
 
 /** Enough for a typical attempt to finish without asking again. */
 const TOKENS_PER_ALLOWANCE = 64_000;

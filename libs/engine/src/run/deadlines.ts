@@ -4,7 +4,8 @@ import { failTask } from '../tasks/failures';
 import { resume } from '../tasks/schedule';
 import { endWait } from '../tasks/waits';
 import type { Decision } from './decision';
-import { outwardFrom, taskOf, type OpenQuestion, type Run, type Task } from './state';
+import { taskOf, type OpenQuestion, type Run } from './state';
+import { outwardFrom, type Task } from './task';
 import { beginStopping, cancelParts, cancelTask } from './stopping';
 import { nextDue } from './waiting';
 

@@ -11,7 +11,8 @@ import { mergesFiles } from '../tasks/steps';
 import { addUsage, minus, NO_USAGE, roundCost, spendOf } from '../usage';
 import { closeAttempt } from './evolve-graph';
 import { recordFinding } from './evolve-undo';
-import { EMPTY_ACCOUNT, itemsOf, taskOf, type Attempt, type Run, type Task } from './state';
+import { taskOf, type Run } from './state';
+import { EMPTY_ACCOUNT, itemsOf, type Attempt, type Task } from './task';
 import { noteCalls } from './vetoes';
 import { makeBusy, makeReady, makeWait, nextLookAt } from './waiting';
 

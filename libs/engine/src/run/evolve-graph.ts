@@ -6,16 +6,8 @@ import { valueAt } from '../values/paths';
 import { beginUndo, endUndo, hasOpenParts } from './evolve-undo';
 import { newTask } from './new-task';
 import { toolsRedoneByParts } from './redone-work';
-import {
-  hasEnded,
-  newScope,
-  refusalsOf,
-  taskOf,
-  type Dispute,
-  type Scope,
-  type Run,
-  type Task,
-} from './state';
+import { taskOf, type Run } from './state';
+import { hasEnded, newScope, refusalsOf, type Dispute, type Scope, type Task } from './task';
 import { settleVetoes } from './vetoes';
 import { closeQuestion, leaveQueues, makeBusy, makeReady, makeWait } from './waiting';
 
@@ -81,9 +73,9 @@ export function addTasks(run: Run, event: EventOf<'tasks_added'>): void {
     link(task);
     enter(run, task);
     if (task.spec.undoes) beginUndo(run, task, task.spec.undoes);
-    if (mergesFiles(task.spec)) run.merging = task;
+    if (mergesFiles(task.spec)) run.fileMerge = task;
     if (task.spec.serves === undefined) continue;
-    (mergesFiles(task.spec) ? awaitMerge : awaitVerdict)(run, taskOf(run, task.spec.serves), task);
+    (mergesFiles(task.spec) ? awaitFileMerge : awaitVerdict)(run, taskOf(run, task.spec.serves), task);
   }
   if (summaryOf !== undefined) taskOf(run, summaryOf).summary = tasks[0];
   if (undoOf === undefined) return;
@@ -103,11 +95,11 @@ function awaitVerdict(run: Run, task: Task, judge: Task): void {
 }
 
 /** Without a `step` of its own, it waits for the one that is under way. */
-export function awaitMerge(run: Run, task: Task, step?: Task): void {
+export function awaitFileMerge(run: Run, task: Task, step?: Task): void {
   makeWait(run, task, { on: 'task' }, 'Waiting for its files to be merged.');
   task.atGate = { for: 'fileMerge', step };
   task.awaiting = 1;
-  required(run.merging, 'the step that merges').dependents.push(task);
+  required(run.fileMerge, 'the step that merges').dependents.push(task);
 }
 
 export function awaitSummary(run: Run, { taskId, of }: EventOf<'summary_awaited'>): void {

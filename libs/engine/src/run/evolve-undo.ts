@@ -8,7 +8,8 @@ import {
   type StepOf,
   type WorkerResult,
 } from '@reeve/contracts';
-import { taskOf, type Run, type Task } from './state';
+import { taskOf, type Run } from './state';
+import type { Task } from './task';
 
 type Target = NonNullable<StepOf<'call'>['undoes']>;
 

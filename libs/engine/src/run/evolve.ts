@@ -20,7 +20,7 @@ import {
 } from './evolve-attempts';
 import {
   addTasks,
-  awaitMerge,
+  awaitFileMerge,
   awaitSummary,
   endTask,
   expandTask,
@@ -28,7 +28,8 @@ import {
 } from './evolve-graph';
 import { settleDoubtBeforeUndo, subjectBeforeUndo } from './evolve-undo';
 import { learnFrom } from './redacted';
-import { newRun, roleNameOf, taskOf, type Run, type Task } from './state';
+import { newRun, taskOf, type Run } from './state';
+import { roleNameOf, type Task } from './task';
 import { noteAnswer } from './vetoes';
 import { closeQuestion, makeReady, makeWait, openQuestion } from './waiting';
 
@@ -130,7 +131,7 @@ export function evolve(run: Run, event: RunEvent, at: number): void {
       break;
     }
     case 'file_merge_queued':
-      awaitMerge(run, taskOf(run, event.taskId));
+      awaitFileMerge(run, taskOf(run, event.taskId));
       break;
     case 'summary_awaited':
       awaitSummary(run, event);

@@ -42,7 +42,7 @@ export class Ledger {
   /** By task: its own, and those of its items and steps. */
   readonly #within = new Map<string, Set<LedgerEntry>>();
   /** By tool: those that may stand. */
-  readonly #standing = new Map<string, Set<LedgerEntry>>();
+  readonly #mayStand = new Map<string, Set<LedgerEntry>>();
   /** By task: the tools that it wrote with in earlier runs. */
   readonly #inherited = new Map<string, string[]>();
   /** By tool: the tasks among those whose results this run does not reuse. */
@@ -75,8 +75,8 @@ export class Ledger {
       if (isAnew) this.#within.get(id)?.delete(entry);
       addTo(this.#within, id, entry);
     }
-    if (mayStand(write)) addTo(this.#standing, write.tool, entry);
-    else this.#standing.get(write.tool)?.delete(entry);
+    if (mayStand(write)) addTo(this.#mayStand, write.tool, entry);
+    else this.#mayStand.get(write.tool)?.delete(entry);
   }
 
   /** No other work can repeat an undo, so only its own task knows of it. */
@@ -102,7 +102,7 @@ export class Ledger {
     const entry = required(this.#own.get(task)?.get(key), 'the write');
     entry.write = { ...entry.write, ...news };
     entry.maker = undefined;
-    if (!mayStand(entry.write)) this.#standing.get(entry.write.tool)?.delete(entry);
+    if (!mayStand(entry.write)) this.#mayStand.get(entry.write.tool)?.delete(entry);
   }
 
   /** What this run has written within a task, or anywhere, and has not begun to undo. The latest first. */
@@ -154,7 +154,7 @@ export class Ledger {
   // Each of these names the tools of some writes that may stand.
 
   get tools(): string[] {
-    return [...this.#standing].flatMap(([tool, entries]) => (entries.size > 0 ? tool : []));
+    return [...this.#mayStand].flatMap(([tool, entries]) => (entries.size > 0 ? tool : []));
   }
 
   toolsWithin(task: string): string[] {

@@ -1,6 +1,7 @@
 import type { Step } from '@reeve/contracts';
 import { NOTHING_SEEN } from '../workspace/accepted-files';
-import { outerOf, type Scope, type Run, type Task } from './state';
+import type { Run } from './state';
+import { outerOf, type Scope, type Task } from './task';
 
 /** Rework is a new task under the old id, which takes over all that the old one did to the world. */
 export function newTask(

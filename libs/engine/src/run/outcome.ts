@@ -15,16 +15,8 @@ import { describeUnsupported } from '../provenance/invented-values';
 import { disagreementOf, settledOutputOf } from '../tasks/disagreements';
 import { mergesFiles } from '../tasks/steps';
 import { setbacksAmong } from './evolve-graph';
-import {
-  hasEnded,
-  outerOf,
-  outwardFrom,
-  refusalsOf,
-  roleNameOf,
-  taskOf,
-  type Run,
-  type Task,
-} from './state';
+import { taskOf, type Run } from './state';
+import { hasEnded, outerOf, outwardFrom, refusalsOf, roleNameOf, type Task } from './task';
 
 const ITEM_LENGTH = 500;
 

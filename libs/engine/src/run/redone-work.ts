@@ -1,6 +1,7 @@
 // Work that comes again under another id has no writes to take over. Its worker is told only the
 // tools that the earlier work wrote with, so that an assignment does not grow with its run.
-import { outerOf, type Run, type Task } from './state';
+import type { Run } from './state';
+import { outerOf, type Task } from './task';
 
 export function toolsOfRedoneWork({ ledger, root }: Run, task: Task): string[] {
   const { redoes, isLiteral, undoes } = task.spec;

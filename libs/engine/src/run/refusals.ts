@@ -1,7 +1,8 @@
 // Why a run cannot be cancelled or rerun. Clients ask this too, before they send the command.
 import { isFinal, type RequestRefusal } from '@reeve/contracts';
 import { suggest } from '../values/problems';
-import { hasEnded, type Run } from './state';
+import type { Run } from './state';
+import { hasEnded } from './task';
 
 function conflict(message: string): RequestRefusal {
   return { kind: 'conflict', message };

@@ -3,7 +3,8 @@ import type { RerunPlan, Team } from '@reeve/contracts';
 import { groupBy } from '../values/group-by';
 import { isListed, itemOf } from './outcome';
 import { inheritanceOf } from './rerun';
-import { outerOf, outwardFrom, type Run, type Task } from './state';
+import type { Run } from './state';
+import { outerOf, outwardFrom, type Task } from './task';
 
 type Cause = RerunPlan['redone'][number]['cause'];
 

@@ -12,7 +12,8 @@ import { rulesOf } from '../gate/rules';
 import { ruledToolsOf } from '../provenance/handed-receipts';
 import { disputesMetBy } from '../tasks/disagreements';
 import { mergesFiles } from '../tasks/steps';
-import { outwardFrom, taskOf, type Run, type Task } from './state';
+import { taskOf, type Run } from './state';
+import { outwardFrom, type Task } from './task';
 
 /** Everything that a result was made from and judged by. */
 function basisOf(team: Team, spec: Step, roleName: string, assignment: Assignment): string {

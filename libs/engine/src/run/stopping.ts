@@ -3,7 +3,8 @@ import { giveUpOnChild, withdrawChild } from '../children/follow';
 import { endWithoutSuccess } from '../tasks/failures';
 import { hasWritesToUndo, undoRun } from '../tasks/undo';
 import type { Decision } from './decision';
-import { hasEnded, taskOf, type Run, type Task } from './state';
+import { taskOf, type Run } from './state';
+import { hasEnded, type Task } from './task';
 
 /** Ends a task now, or else as soon as its journal is sealed or its child run has ended. */
 export function cancelTask(decision: Decision, task: Task, reason: string): void {

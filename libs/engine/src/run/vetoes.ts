@@ -1,7 +1,7 @@
 // A task that was denied, or whose condition could not be judged, keeps what depends on it from writing.
 import { isObject, type Answer, type EventOf, type Matcher, type Question } from '@reeve/contracts';
 import { segmentsOf } from '../values/paths';
-import type { Task, Veto } from './state';
+import type { Task, Veto } from './task';
 
 /** Handing on all would grow along a chain. Past so many, no `when` lifts them. */
 const MOST_VETOES = 32;

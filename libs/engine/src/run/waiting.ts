@@ -1,7 +1,8 @@
 // What a task waits for, and the indexes that follow from that.
 import { questionId, type Question } from '@reeve/contracts';
 import { RankedQueue } from './ranked-queue';
-import type { OpenQuestion, Run, Task, Wait } from './state';
+import type { OpenQuestion, Run } from './state';
+import type { Task, Wait } from './task';
 
 /** A child's team tells of its end, so asking only makes up for a lost word. A remote agent must be asked. */
 const PAUSES = {

@@ -11,7 +11,8 @@ import {
 import { faultOfDuty } from '../duties/duties';
 import { rulesOf } from '../gate/rules';
 import type { Decision } from '../run/decision';
-import { roleNameOf, taskOf, type Run, type Task } from '../run/state';
+import { taskOf, type Run } from '../run/state';
+import { roleNameOf, type Task } from '../run/task';
 import { describeAnswer } from '../run/vetoes';
 import { violationOf } from '../values/json-schema';
 import { refusalOfConflicts } from '../workspace/merging';

@@ -1,6 +1,6 @@
 // Which attachments a task is given.
 import { Attachment, excessOf, preview, uniquelyNamed, type JsonObject } from '@reeve/contracts';
-import type { Scope, Task } from '../run/state';
+import type { Scope, Task } from '../run/task';
 import { suggest } from '../values/problems';
 import { expand, TemplateError, templatesIn } from '../values/templates';
 import { matchesWildcard } from '../values/wildcards';

@@ -1,6 +1,6 @@
 // A task's `when`, and a loop's `until`.
 import { preview, type JsonObject, type Matcher } from '@reeve/contracts';
-import type { Task } from '../run/state';
+import type { Task } from '../run/task';
 import { asksFor } from '../run/vetoes';
 import { expandMatcher } from '../values/matchers';
 import { segmentsOf, valueAt } from '../values/paths';

@@ -1,6 +1,6 @@
 // What a task gets to see.
 import type { JsonObject } from '@reeve/contracts';
-import type { Dispute, Scope, Task } from '../run/state';
+import type { Dispute, Scope, Task } from '../run/task';
 import { onceEach } from '../values/once-each';
 import { expandObject, expandText } from '../values/templates';
 import { disagreementOf, disputesMetBy, outputAsSettled } from './disagreements';

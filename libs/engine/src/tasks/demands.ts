@@ -4,7 +4,7 @@ import type { GroundingOptions } from '../gate/grounding';
 import { rulesOf, type Rules } from '../gate/rules';
 import { isAside } from '../duties/duties';
 import { roleOf } from '../roles';
-import { roleNameOf, type Task } from '../run/state';
+import { roleNameOf, type Task } from '../run/task';
 import { segmentsOf } from '../values/paths';
 import type { Problem } from '../values/problems';
 import { expand, expandText, templatesIn } from '../values/templates';

@@ -10,7 +10,8 @@ import {
   type Resolution,
 } from '@reeve/contracts';
 import type { Decision } from '../run/decision';
-import { outwardFrom, roleNameOf, taskOf, type Dispute, type Run, type Task } from '../run/state';
+import { taskOf, type Run } from '../run/state';
+import { outwardFrom, roleNameOf, type Dispute, type Task } from '../run/task';
 import { valueAt, withValueAt } from '../values/paths';
 import { failTask } from './failures';
 import { comparisonsBefore, mergePolicyOf } from './write-order';

@@ -8,7 +8,7 @@ import {
 } from '@reeve/contracts';
 import { roleOf } from '../roles';
 import type { Decision } from '../run/decision';
-import { roleNameOf, type Objection, type Task } from '../run/state';
+import { roleNameOf, type Objection, type Task } from '../run/task';
 import { standingDenialOf } from '../run/vetoes';
 import { askAboutFailedUndo, mustUndo } from './undo';
 

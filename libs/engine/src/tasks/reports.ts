@@ -6,13 +6,14 @@ import { skipsCommands } from '../grants';
 import type { WorkerReport } from '../journal';
 import { tracedFurther } from '../provenance/handed-receipts';
 import type { Decision } from '../run/decision';
-import { taskOf, type Attempt, type Run, type Objection, type Task } from '../run/state';
+import { taskOf, type Run } from '../run/state';
+import type { Attempt, Objection, Task } from '../run/task';
 import { cancelTask } from '../run/stopping';
 import { heldTo } from './approvers';
 import { settlementsBefore } from './disagreements';
 import { afterRejection, failTask, tryFallback } from './failures';
 import { endVerification } from './verification';
-import { mergeOf } from '../workspace/merging';
+import { fileMergeOf } from '../workspace/merging';
 
 const CHOICES = { approval: ['approve', 'deny'], unknown_outcome: ['done', 'retry', 'fail'] };
 
@@ -83,7 +84,7 @@ export function giveVerdict(
   rejection: Objection | undefined,
   fault?: Fault,
 ): void {
-  const verdict = rejection ?? mergeOf(decision, task);
+  const verdict = rejection ?? fileMergeOf(decision, task);
   if (verdict === 'wait') return;
 
   const isRejected = 'code' in verdict;

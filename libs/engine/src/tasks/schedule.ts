@@ -4,7 +4,7 @@ import { refusalByJudge } from '../gate/judging';
 import { allowanceFor, awaitsChildren, exhaustionOf, shortfallOf, topUp } from '../run/budget';
 import type { Decision } from '../run/decision';
 import { isReusable } from '../run/rerun';
-import type { Task } from '../run/state';
+import type { Task } from '../run/task';
 import { stopForBudget } from '../run/stopping';
 import { namesVetoOf, vetoersOf } from '../run/vetoes';
 import { hasPlaceFor, nextLimited } from '../run/waiting';

@@ -1,6 +1,6 @@
 // The coordinator sums up a long output for the turns and planned steps that follow it.
 import { COORDINATOR, own, shorten, type Remark, type Team, type WorkStep } from '@reeve/contracts';
-import type { Task } from '../run/state';
+import type { Task } from '../run/task';
 import { asText, LONGEST_RELAYED } from '../values/text';
 import { stepOf } from './steps';
 

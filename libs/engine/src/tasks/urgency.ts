@@ -1,6 +1,7 @@
 // Whose work goes first when a role has more than it can do. docs/operating/load.md has the order.
 import { DEFAULT_PRIORITY, LAST_PRIORITY } from '@reeve/contracts';
-import { outwardFrom, type Run, type Task } from '../run/state';
+import type { Run } from '../run/state';
+import { outwardFrom, type Task } from '../run/task';
 
 /** The items of a large batch would otherwise keep every new run waiting. */
 function beginsItem(task: Task): boolean {

@@ -1,7 +1,7 @@
 // Before a write in doubt is undone, the first attempt of its undo only asks the tool's `verify`.
 import { isInDoubt, required, type Assignment } from '@reeve/contracts';
 import type { Decision } from '../run/decision';
-import { roleNameOf, type Task } from '../run/state';
+import { roleNameOf, type Task } from '../run/task';
 import { assignmentOf } from './assignment';
 import { writeUndoneBy } from './undo';
 

@@ -20,7 +20,8 @@ import {
 } from '@reeve/contracts';
 import type { Decision } from '../run/decision';
 import { isOutputReusable } from '../run/rerun';
-import type { Run, Task } from '../run/state';
+import type { Run } from '../run/state';
+import type { Task } from '../run/task';
 import { onceEach } from '../values/once-each';
 import { suggest, type Problem } from '../values/problems';
 import { expandText, TemplateError, templatesIn, withoutTemplates } from '../values/templates';

@@ -1,6 +1,6 @@
 // A task that could write waits for the tasks that the team's `merge` compares, and for their agreement.
 import { required, type MergePolicy, type Step, type Team } from '@reeve/contracts';
-import type { Scope, Task } from '../run/state';
+import type { Scope, Task } from '../run/task';
 import { groupBy } from '../values/group-by';
 import { couldWrite } from './could-write';
 

@@ -5,11 +5,11 @@ import {
   preview,
   shorten,
   type EventOf,
-  type Merged,
+  type MergedFile,
   type Overlap,
 } from '@reeve/contracts';
 import type { Decision } from '../run/decision';
-import { hasEnded, roleNameOf, type Objection, type Task } from '../run/state';
+import { hasEnded, roleNameOf, type Objection, type Task } from '../run/task';
 import { stepOf } from '../tasks/steps';
 
 const CHOICES = ['keep', 'replace', 'retry', 'fail'];
@@ -19,7 +19,7 @@ const PATHS_LENGTH = 500;
 type Acceptance = Pick<EventOf<'merge_decision'>, 'merged'>;
 
 /** How a result's changes join the accepted ones, why they cannot, or that this is yet to be found. */
-export function mergeOf(decision: Decision, task: Task): Acceptance | Objection | 'wait' {
+export function fileMergeOf(decision: Decision, task: Task): Acceptance | Objection | 'wait' {
   const { files } = decision.run;
   const { changes } = task.reported ?? {};
   if (!changes) return {};
@@ -35,7 +35,7 @@ export function mergeOf(decision: Decision, task: Task): Acceptance | Objection 
   if (step && step.state !== 'succeeded') {
     return refusal(`Its files could not be merged: ${step.reason}`);
   }
-  if (!step || isOutdated(step, overlaps)) return startMerge(decision, task, overlaps);
+  if (!step || isOutdated(step, overlaps)) return startFileMerge(decision, task, overlaps);
 
   const merged = MergedFiles.parse(step.output);
   const conflicts = conflictsOf(task);
@@ -60,11 +60,11 @@ function refusal(cause: string): Objection {
   return { code: 'conflict', message: `${cause} None of its changes are kept.` };
 }
 
-function conflictsOf({ atGate }: Task): Merged[] {
+function conflictsOf({ atGate }: Task): MergedFile[] {
   return MergedFiles.parse(atGate?.step?.output).filter(({ conflict }) => conflict);
 }
 
-function pathsOf(conflicts: Merged[]): string {
+function pathsOf(conflicts: MergedFile[]): string {
   return shorten(conflicts.map(({ path }) => path).join(', '), PATHS_LENGTH);
 }
 
@@ -80,9 +80,9 @@ function isOutdated({ spec: { duty } }: Task, overlaps: Overlap[]): boolean {
 }
 
 /** The task's own role merges: every team has that one, and its workers hold the files already. */
-function startMerge(decision: Decision, task: Task, overlaps: Overlap[]): 'wait' {
-  const { merging, tasks } = decision.run;
-  if (merging && !hasEnded(merging)) {
+function startFileMerge(decision: Decision, task: Task, overlaps: Overlap[]): 'wait' {
+  const { fileMerge, tasks } = decision.run;
+  if (fileMerge && !hasEnded(fileMerge)) {
     decision.emit({ type: 'file_merge_queued', taskId: task.id });
     return 'wait';
   }
@@ -103,7 +103,7 @@ function startMerge(decision: Decision, task: Task, overlaps: Overlap[]): 'wait'
   return 'wait';
 }
 
-function askAbout(decision: Decision, task: Task, conflicts: Merged[]): 'wait' {
+function askAbout(decision: Decision, task: Task, conflicts: MergedFile[]): 'wait' {
   const { files } = decision.run;
   const others = new Set(conflicts.flatMap(({ path }) => files.unseenAt(path, task.seen)));
   const rivals = shorten([...others].join(', '), PATHS_LENGTH) || 'accepted work';

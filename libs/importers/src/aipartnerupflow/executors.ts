@@ -66,7 +66,7 @@ export class Executors {
   }
 
   roleOfCrew({ text, model }: Crew): string {
-    const name = this.names.claim('crew');
+    const name = this.names.unique('crew');
     Object.assign(this.files, { [CREW_PROGRAM_FILE]: CREW_PROGRAM, [`${name}.json`]: text });
     this.roles[name] = {
       command: ['python', CREW_PROGRAM_FILE, `${name}.json`],
@@ -79,7 +79,7 @@ export class Executors {
 
   private add(executor: string, role: JsonObject): string {
     const key = canonical([executor, role]);
-    const name = this.known.get(key) ?? this.names.claim(executor);
+    const name = this.known.get(key) ?? this.names.unique(executor);
     this.known.set(key, name);
     this.roles[name] = role;
     return name;

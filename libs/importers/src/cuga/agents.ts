@@ -40,7 +40,7 @@ export class Agents {
 
   add(agent: SourceValue): void {
     const written = agent.get('name');
-    const name = this.names.claim(written.requiredText(), written);
+    const name = this.names.unique(written.requiredText(), written);
     const description = agent.get('description').text();
     if (!isOfKnownType(agent)) {
       agent.get('type').warn('Reeve does not know this type, so only the other keys were read.');

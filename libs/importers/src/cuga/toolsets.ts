@@ -71,7 +71,7 @@ export class Toolsets {
 
     const auth = app.entry.get('auth');
     const key = canonical([wanted, settings, auth.value]);
-    const name = this.known.get(key) ?? this.names.claim(wanted, written);
+    const name = this.known.get(key) ?? this.names.unique(wanted, written);
     this.known.set(key, name);
     const headersEnv = 'command' in settings ? undefined : headersEnvOf(auth, name);
     this.sections[app.isMcp ? 'mcp' : 'openapi'][name] = { ...settings, headersEnv };

@@ -93,7 +93,7 @@ export class Cast {
     const { kind, id, config } = step;
     const slot = config.get('output_key').text() ?? id ?? 'output';
     const wanted = nameOf(id ?? slot, slot);
-    const role = this.names.claim(wanted, wanted === id ? step.whole : undefined);
+    const role = this.names.unique(wanted, wanted === id ? step.whole : undefined);
 
     const reads = sectionsIn(config);
     const input = config.get('input_key').text();
@@ -144,7 +144,7 @@ export class Cast {
 
   /** For a gate that no one role comes directly before. It gives the person something to decide on. */
   addHerald(gate: Step): string {
-    const role = this.names.claim('request');
+    const role = this.names.unique('request');
     gate.whole.warn(
       `No role comes directly before it, so the role "${role}" first says what is asked.`,
     );
@@ -156,7 +156,7 @@ export class Cast {
   /** For a route of which no step is left. */
   addStandIn(route: string, written: SourceValue): string {
     written.warn(`No step of the route "${route}" is left, so a model without tools stands in.`);
-    const role = this.names.claim(route);
+    const role = this.names.unique(route);
     this.roles[role] = { prompt: paragraphsOf(`You are ${route}.`, WITHOUT_TOOLS) };
     return role;
   }

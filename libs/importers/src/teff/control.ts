@@ -209,7 +209,7 @@ function addRounds(tasks: Tasks, step: Step, steps: Step[], key: string, rule: J
         ...source,
         list: tasks,
         task: holder.id,
-        claim: () => (holder.output ??= source.task) === source.task && source.claim?.() !== false,
+        expose: () => (holder.output ??= source.task) === source.task && source.expose?.() !== false,
       })),
     );
   }

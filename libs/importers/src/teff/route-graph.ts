@@ -49,7 +49,7 @@ export function graphOf(
   addSteps(tasks, steps, isLast);
   if (tasks.list.length === 0) return undefined;
 
-  const id = cast.names.claim(`${name}-steps`);
+  const id = cast.names.unique(`${name}-steps`);
   const slot = wanted ?? resultOf(tasks) ?? id;
   const output = tasks.soleSourceOf(slot)?.task;
   if (output === undefined) {

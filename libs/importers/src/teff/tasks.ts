@@ -26,7 +26,7 @@ export interface Source {
   /** Its task may be skipped. */
   isOptional?: boolean;
   /** Makes it readable, if it can be. A loop passes on only one of its tasks' outputs. */
-  claim?(): boolean;
+  expose?(): boolean;
 }
 
 /** Whether each is required, by id. */
@@ -84,7 +84,7 @@ export class Tasks {
     const dependsOn = [...new Map([...after, ...reads])].map(([id, required]) =>
       required || after.get(id) ? id : { id, required },
     );
-    const task = { id: this.ids.claim(name), dependsOn, when, ...fields };
+    const task = { id: this.ids.unique(name), dependsOn, when, ...fields };
     this.list.push(task);
     this.at = { after: new Map([[task.id, true]]), slots };
     return task;
@@ -98,7 +98,7 @@ export class Tasks {
 
   /** Gives the path of a source, and notes in `reads` the task that must have ended first. */
   read(source: Source, reads: Dependencies): string {
-    source.claim?.();
+    source.expose?.();
     if (source.list === this) reads.set(source.task, !source.isOptional);
     else this.parent?.read(source, this.outer);
     return pathOf(source);
@@ -107,7 +107,7 @@ export class Tasks {
   /** The one source that surely holds a slot's value, if it can be read. */
   soleSourceOf(slot: string | undefined): Source | undefined {
     const [source, another] = this.at.slots.get(slot ?? '') ?? [];
-    return source && !another && !source.isOptional && source.claim?.() !== false
+    return source && !another && !source.isOptional && source.expose?.() !== false
       ? source
       : undefined;
   }
@@ -185,7 +185,7 @@ export class Tasks {
     for (const reading of this.earlyReadings) {
       const own = this.at.slots.get(reading.slot)?.filter((source) => source.list === this) ?? [];
       const earlier = own.flatMap((source) =>
-        source.claim?.() === false ? [] : `{{previous.${pathOf(source)}}}`,
+        source.expose?.() === false ? [] : `{{previous.${pathOf(source)}}}`,
       );
       this.give({ ...reading, values: [...reading.values, ...earlier] });
     }
@@ -196,7 +196,7 @@ export class Tasks {
   }
 
   private valuesOf(slot: string, reads: Dependencies): unknown[] {
-    const sources = (this.at.slots.get(slot) ?? []).filter((source) => source.claim?.() !== false);
+    const sources = (this.at.slots.get(slot) ?? []).filter((source) => source.expose?.() !== false);
     const values = sources.map((source) => `{{${this.read(source, reads)}}}`);
     const initial = this.cast.root.get('state').get('initial');
     const isOverwritten = sources.some(({ isOptional }) => !isOptional);

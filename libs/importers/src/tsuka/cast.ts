@@ -55,7 +55,7 @@ export class Cast {
     if (file !== undefined) return this.character(file);
 
     reference.warn('There is no such file in characters/, so a model without tools stands in.');
-    const name = this.converted.get(wanted) ?? this.names.characters.claim(wanted, reference);
+    const name = this.converted.get(wanted) ?? this.names.characters.unique(wanted, reference);
     this.converted.set(wanted, name);
     this.roles[name] = { prompt: paragraphsOf(`You are ${wanted}.`, WITHOUT_TOOLS) };
     return name;
@@ -121,7 +121,7 @@ export class Cast {
     if (known !== undefined) return known;
 
     const root = await this.sources.open(file);
-    const name = this.names[shelf].claim(stemOf(file), root);
+    const name = this.names[shelf].unique(stemOf(file), root);
     if (root.get('name').value === stemOf(file)) root.get('name').take();
     this.converted.set(file, name);
     await convert(root, name);

@@ -70,7 +70,7 @@ export async function convertFolder(folder: string, sources: Sources): Promise<D
         'Its checks would bind these roles in every team. To have this team, import its own file.',
       );
     } else {
-      const name = names.claim(team.get('name').text() ?? stemOf(file), team);
+      const name = names.unique(team.get('name').text() ?? stemOf(file), team);
       lineups[name] = await patternOfTeam(team, cast, config?.get('teamMaxRounds'));
     }
   }

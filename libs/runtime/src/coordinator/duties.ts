@@ -6,7 +6,7 @@ import { holdDialogue, type Listener } from '../model/dialogue';
 import { attachedParts } from '../model/replies';
 import type { Means } from '../performers/performer';
 import type { Session } from '../session';
-import { performMerge } from '../workspace';
+import { performFileMerge } from '../workspace';
 import { historyOf } from './conversation';
 import { codeListener, toolsListener } from './converse';
 import { submissionListener, textListener } from './listeners';
@@ -34,7 +34,7 @@ type ModelDuty = Exclude<CoordinatorDuty, DutyOf<'block' | 'merge_files'>>;
 /** Gives the duty's answer as the model gave it. Whether it holds is for the gate to say. */
 export async function performDuty(session: Session, { calls, complete }: Means): Promise<Reply> {
   const duty = session.assignment.duty as CoordinatorDuty;
-  if (duty.kind === 'merge_files') return performMerge(session, duty);
+  if (duty.kind === 'merge_files') return performFileMerge(session, duty);
   if (duty.kind === 'block') {
     // Only a process that runs a block loads the parser and the sandbox.
     const { runBlock } = await import('../sandbox/block');

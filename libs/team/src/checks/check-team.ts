@@ -79,7 +79,7 @@ function checkRoles(loaded: LoadedTeam, written: TeamFile): Problem[] {
   );
 }
 
-function checkMerge({ merge, roles }: Team): Problem[] {
+function checkMergePolicy({ merge, roles }: Team): Problem[] {
   const policy = merge?.onDisagreement;
   if (typeof policy !== 'object' || !('prefer' in policy)) return [];
   return checkName(['onDisagreement', 'prefer'], 'role', policy.prefer, Object.keys(roles));
@@ -125,7 +125,7 @@ export function checkTeam(loaded: LoadedTeam, written: TeamFile): Problem[] {
     ...under(['lineups'], checkLineups(team)),
     ...under(['tasks'], checkTasks(team, team.tasks)),
     ...under(['limits'], checkRunLimits(team)),
-    ...under(['merge'], checkMerge(team)),
+    ...under(['merge'], checkMergePolicy(team)),
     ...under(['schedules'], ofInput.length > 0 ? [] : checkSchedules(team)),
     ...under(['webhook'], checkWebhook(team)),
     ...checkName(['output'], 'task', team.output, taskIds),

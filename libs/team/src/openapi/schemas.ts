@@ -68,15 +68,15 @@ export class Schemas {
     const uses: Uses = new Set();
     return { schema: this.inPlace(source, uses), uses };
   });
-  readonly #merged = onceEach((source: JsonObject) => this.#merge(source));
+  readonly #flattened = onceEach((source: JsonObject) => this.#flatten(source));
 
   constructor(private readonly document: Document) {}
 
-  /** The schema with its `$ref` followed and its `allOf` merged, and only the fields that are sent. */
+  /** The schema with its `$ref` followed and its `allOf` flattened, and only the fields that are sent. */
   flattened(given: unknown): JsonObject {
     const { $ref, ...beside } = mapIn(given);
-    const merged = this.#merged(this.document.follow(given));
-    return typeof $ref === 'string' ? { ...merged, ...beside } : merged;
+    const flat = this.#flattened(this.document.follow(given));
+    return typeof $ref === 'string' ? { ...flat, ...beside } : flat;
   }
 
   inPlace(given: unknown, uses: Uses): JsonObject {
@@ -153,7 +153,7 @@ export class Schemas {
     return [...bases.flatMap((base) => this.#partsOf(base, seen)), schema];
   }
 
-  #merge(source: JsonObject): JsonObject {
+  #flatten(source: JsonObject): JsonObject {
     const parts = this.#partsOf(source);
     const { allOf, ...all } = Object.fromEntries(parts.flatMap((part) => Object.entries(part)));
     const fields = new Map(parts.flatMap(({ properties }) => Object.entries(mapIn(properties))));

@@ -20,8 +20,8 @@ export async function withHandedReceipts(
   task: Task,
   assignment: Assignment,
 ): Promise<Assignment> {
-  const today = context.versions.active?.team ?? team;
-  if (!hasCallRules(team, assignment) && !hasCallRules(today, assignment)) return assignment;
+  const active = context.versions.active?.team ?? team;
+  if (!hasCallRules(team, assignment) && !hasCallRules(active, assignment)) return assignment;
 
   const handers = handersOf(task).filter((hander) => citedReceiptsOf(hander).length > 0);
   const refs = handers.map((hander) => store(context, assignment.runId, hander));

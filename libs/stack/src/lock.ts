@@ -1,7 +1,7 @@
-// One keeper for each directory. A claim is a numbered link to a keeper's socket, and holds for as
+// One keeper for each directory. A lock is a numbered link to a keeper's socket, and holds for as
 // long as that socket accepts connections. So the kernel releases it, and no process id is trusted.
-// Only the highest claim counts. It is never removed, only succeeded, and making a link fails if
-// its name is taken, so of all who find a claim dead just one succeeds it.
+// Only the highest lock counts. It is never removed, only succeeded, and making a link fails if
+// its name is taken, so of all who find a lock dead just one succeeds it.
 import { messageOf } from '@reeve/contracts';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
@@ -14,17 +14,17 @@ import { unusableDirectory } from './directory';
 const LONGEST_SOCKET_PATH_BYTES = 100;
 const NOBODY_LISTENS = ['ENOENT', 'ECONNREFUSED', 'ECONNRESET', 'ENOTSOCK'];
 
-export interface DirectoryClaim {
+export interface DirectoryLock {
   server: Server;
-  /** A child that inherits this descriptor holds the claim too, even after the keeper's death. */
+  /** A child that inherits this descriptor holds the lock too, even after the keeper's death. */
   descriptor: number;
 }
 
-/** Claims the working directory, unless it has a keeper. */
-export async function claimDirectory(): Promise<DirectoryClaim | undefined> {
-  const previous = claimsIn('.');
+/** Locks the working directory, unless it has a keeper. */
+export async function lockDirectory(): Promise<DirectoryLock | undefined> {
+  const previous = locksIn('.');
   const latest = Math.max(0, ...previous);
-  const keeper = await connectToClaim('.', latest);
+  const keeper = await connectToLock('.', latest);
   if (keeper) {
     keeper.destroy();
     return undefined;
@@ -33,18 +33,18 @@ export async function claimDirectory(): Promise<DirectoryClaim | undefined> {
   const socketName = `keeper-${process.pid}-${uniqueSuffix()}.sock`;
   const server = createServer({ allowHalfOpen: true }).listen(socketName);
   await once(server, 'listening');
-  if (!takeClaim(latest + 1, socketName)) {
+  if (!takeLock(latest + 1, socketName)) {
     server.close();
     return undefined;
   }
-  previous.forEach(removeClaim);
+  previous.forEach(removeLock);
   return { server, descriptor: descriptorOf(server) };
 }
 
 /** A connection to the directory's keeper, if it has one. */
 export async function connectToKeeper(directory: string): Promise<Socket | undefined> {
   try {
-    return await connectToClaim(directory, latestClaim(directory));
+    return await connectToLock(directory, latestLock(directory));
   } catch (error) {
     throw unusableDirectory(directory, messageOf(error));
   }
@@ -52,44 +52,45 @@ export async function connectToKeeper(directory: string): Promise<Socket | undef
 
 /** The process group of the directory's keeper, to tell a person. */
 export function keeperGroup(directory: string): string | undefined {
-  return readlinkSync(join(directory, nameOf(latestClaim(directory)))).split('-')[1];
+  return readlinkSync(join(directory, nameOf(latestLock(directory)))).split('-')[1];
 }
 
-function nameOf(claim: number): string {
-  return `claim-${claim}`;
+/** A keeper of an earlier release may hold a lock under this name. */
+function nameOf(lock: number): string {
+  return `claim-${lock}`;
 }
 
-function claimsIn(directory: string): number[] {
+function locksIn(directory: string): number[] {
   const names = existsSync(directory) ? readdirSync(directory) : [];
   return names.flatMap((name) => /^claim-(\d+)$/.exec(name)?.[1] ?? []).map(Number);
 }
 
-function latestClaim(directory: string): number {
-  return Math.max(0, ...claimsIn(directory));
+function latestLock(directory: string): number {
+  return Math.max(0, ...locksIn(directory));
 }
 
-function takeClaim(claim: number, socketName: string): boolean {
+function takeLock(lock: number, socketName: string): boolean {
   try {
-    symlinkSync(socketName, nameOf(claim));
+    symlinkSync(socketName, nameOf(lock));
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === 'EEXIST') return false;
     throw error;
   }
   // A slow contender can find the name free because later keepers have already cleared it away.
-  return latestClaim('.') === claim;
+  return latestLock('.') === lock;
 }
 
-function removeClaim(claim: number): void {
+function removeLock(lock: number): void {
   try {
-    rmSync(readlinkSync(nameOf(claim)), { force: true });
+    rmSync(readlinkSync(nameOf(lock)), { force: true });
   } catch {
     // Copying the directory may have turned the link into a file.
   }
-  rmSync(nameOf(claim), { force: true });
+  rmSync(nameOf(lock), { force: true });
 }
 
-async function connectToClaim(directory: string, claim: number): Promise<Socket | undefined> {
-  const path = join(directory, nameOf(claim));
+async function connectToLock(directory: string, lock: number): Promise<Socket | undefined> {
+  const path = join(directory, nameOf(lock));
   if (Buffer.byteLength(path) <= LONGEST_SOCKET_PATH_BYTES) return connectTo(path);
 
   const shortcut = `/tmp/reeve-${uniqueSuffix()}`;
