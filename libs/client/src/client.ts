@@ -1,12 +1,68 @@
 import { randomBytes } from 'node:crypto';
-import { breakerStatuses, Bus, ForbiddenError, JetStreamWire, Versions, type BusAddress, type Principal } from '@reeve/bus';
-import { asStored, describeIssues, Goal, parseAnySize, RequestError, RunId, systemClock, type Activation, type BreakerStatus, type Change, type Clock, type GoalRequest, type LoggedEvent, type Outcome, type Page, type Question, type Receipt, type RerunPlan, type RoleStatus, type RunRecord, type RunsQuery, type RunSummary, type ScheduleStatus, type SearchQuery, type Secrets, type SignalReceipt, type SlowCall, type Stop, type Team, type Tokens, type TranscriptTurn } from '@reeve/contracts';
-import { applyChanges, checkedUploads, diffOf, Store, type DiffStyle, type FilePatch, type Unapplied } from '@reeve/workspace';
+import {
+  breakerStatuses,
+  Bus,
+  ForbiddenError,
+  JetStreamWire,
+  Versions,
+  type BusAddress,
+  type Principal,
+} from '@reeve/bus';
+import {
+  asStored,
+  describeIssues,
+  Goal,
+  parseAnySize,
+  RequestError,
+  RunId,
+  systemClock,
+  type Activation,
+  type BreakerStatus,
+  type Change,
+  type Clock,
+  type GoalRequest,
+  type LoggedEvent,
+  type Outcome,
+  type Page,
+  type Question,
+  type Receipt,
+  type RerunPlan,
+  type RoleStatus,
+  type RunRecord,
+  type RunsQuery,
+  type RunSummary,
+  type ScheduleStatus,
+  type SearchQuery,
+  type Secrets,
+  type SignalReceipt,
+  type SlowCall,
+  type Stop,
+  type Team,
+  type Tokens,
+  type TranscriptTurn,
+} from '@reeve/contracts';
+import {
+  applyChanges,
+  checkedUploads,
+  diffOf,
+  Store,
+  type DiffStyle,
+  type FilePatch,
+  type Unapplied,
+} from '@reeve/workspace';
 import { EventFeed } from './event-feed';
 import { findRun, requireStarted, type Sources } from './find-run';
 import { untilAtRest, type FollowOptions } from './following';
 import { receiptsBehind } from './journals';
-import { firstOf, latestRuns, NO_PAGE, openQuestions, orElse, type QuestionFilter, type RunFilter } from './listings';
+import {
+  firstOf,
+  latestRuns,
+  NO_PAGE,
+  openQuestions,
+  orElse,
+  type QuestionFilter,
+  type RunFilter,
+} from './listings';
 import { outcomeSoFar, upToDate } from './outcomes';
 import { freeId, purgeEnded } from './purge';
 import { QueuedGoals } from './queued-goals';
@@ -14,7 +70,13 @@ import { planRerun } from './rerun-plan';
 import { roleStatuses, slowCallsOfRun } from './roles';
 import { scheduleStatuses } from './schedules';
 import { signalRun, stateOfSignal, type GivenSignal, type SignalState } from './signals';
-import { answerQuestion, cancelRun, startRerun, type CancelOptions, type GivenAnswer } from './steering';
+import {
+  answerQuestion,
+  cancelRun,
+  startRerun,
+  type CancelOptions,
+  type GivenAnswer,
+} from './steering';
 import { submitGoal, type SubmitOptions } from './submission';
 import { ToolHistory } from './tool-inputs';
 import { turnsOf, type TranscriptOptions } from './transcripts';

@@ -10,13 +10,12 @@ export async function* journalOf(bus: Bus, assignment: Assignment): AsyncGenerat
 }
 
 export async function receiptsBehind(sources: Sources, questionId: string): Promise<Receipt[]> {
-    const { run } = await requireStarted(sources, requireRunOf(questionId));
-    const taskId = run.questions.get(questionId)?.question.task;
-    const assignment =
-      taskId === undefined ? undefined : run.tasks.get(taskId)?.attempt?.assignment;
-    if (!assignment) return [];
+  const { run } = await requireStarted(sources, requireRunOf(questionId));
+  const taskId = run.questions.get(questionId)?.question.task;
+  const assignment = taskId === undefined ? undefined : run.tasks.get(taskId)?.attempt?.assignment;
+  if (!assignment) return [];
 
-    const journal = new Journal();
-    for await (const record of journalOf(sources.bus, assignment)) journal.apply(record);
-    return journal.receipts;
-  }
+  const journal = new Journal();
+  for await (const record of journalOf(sources.bus, assignment)) journal.apply(record);
+  return journal.receipts;
+}

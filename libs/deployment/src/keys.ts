@@ -1,6 +1,25 @@
 // The secret variables that each process needs. It is given no others.
-import { commandOf, COORDINATOR, type Environment, type LoadedTeam, modelsOf, modelVariablesOf, own, referencesIn, type Role, textsToFill, UsageError } from '@reeve/contracts';
-import { allTasksIn, apiOf, serversOfRole, toolSetting, toolsOfRole, undoToolsOf } from '@reeve/engine';
+import {
+  commandOf,
+  COORDINATOR,
+  type Environment,
+  type LoadedTeam,
+  modelsOf,
+  modelVariablesOf,
+  own,
+  referencesIn,
+  type Role,
+  textsToFill,
+  UsageError,
+} from '@reeve/contracts';
+import {
+  allTasksIn,
+  apiOf,
+  serversOfRole,
+  toolSetting,
+  toolsOfRole,
+  undoToolsOf,
+} from '@reeve/engine';
 
 interface Surroundings {
   environment: Environment;

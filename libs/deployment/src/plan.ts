@@ -1,6 +1,16 @@
 // What a team needs to run, whichever system runs it.
 import { type BusUser, type Principal, relativesOf, userNameOf, usersOf } from '@reeve/bus';
-import { channelsOf, childTeamsOf, type Environment, type LoadedTeam, own, parsePublicUrl, type Role, toMs, UsageError } from '@reeve/contracts';
+import {
+  channelsOf,
+  childTeamsOf,
+  type Environment,
+  type LoadedTeam,
+  own,
+  parsePublicUrl,
+  type Role,
+  toMs,
+  UsageError,
+} from '@reeve/contracts';
 import { holdsSecret, loadChildTeams, readVariableNames } from '@reeve/team';
 import { basename } from 'node:path';
 import { checkNames, keysOf, supervisorKeysOf } from './keys';

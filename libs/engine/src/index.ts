@@ -25,10 +25,7 @@ export { childEndOf, childRefusalOf } from './children/end';
 export { readGoal, refusalOfGoal, refusalOfInput, runIdOf, type ReadGoal } from './goals';
 export { checkLabels, labelsOf } from './labels';
 export { breachOfGrant, rejectionOf } from './gate/gate';
-export {
-  ungroundedClaimOf,
-  type OutputClaim,
-} from './gate/grounding';
+export { ungroundedClaimOf, type OutputClaim } from './gate/grounding';
 export { inheritedRulesOf, schemaOf } from './gate/rules';
 export { fallbacksFrom } from './roles';
 export {

@@ -21,7 +21,10 @@ function storeOf({ bus, assignment }: Session): Store {
   return new Store(bus.blobs, assignment.runId, scratchOfProcess().cache);
 }
 
-export async function performFileMerge(session: Session, duty: DutyOf<'merge_files'>): Promise<Reply> {
+export async function performFileMerge(
+  session: Session,
+  duty: DutyOf<'merge_files'>,
+): Promise<Reply> {
   const output = await mergeFiles(storeOf(session), duty.overlaps, session.life.signal);
   return { output, confidence: 'high' };
 }

@@ -7,10 +7,7 @@ import { LOG_FILE, LogFile } from './log-file';
 import type { LaunchReport } from './protocol';
 import { startWatchdog } from './watchdog';
 
-function keep(
-  [natsServer = '', team = '']: string[],
-  { server, descriptor }: DirectoryLock,
-): void {
+function keep([natsServer = '', team = '']: string[], { server, descriptor }: DirectoryLock): void {
   const log = new LogFile(LOG_FILE);
   process.on('uncaughtExceptionMonitor', (error) => log.write(error.stack ?? error.message));
   const dismissWatchdog = startWatchdog();

@@ -43,7 +43,10 @@ function faultOfRoute(
   return `The reply names no route. Reply with one of: ${vocabulary.join(', ')}.`;
 }
 
-function faultOfFileMerge({ overlaps }: DutyOf<'merge_files'>, output: unknown): string | undefined {
+function faultOfFileMerge(
+  { overlaps }: DutyOf<'merge_files'>,
+  output: unknown,
+): string | undefined {
   const merged = parseAnySize(MergedFiles, output).data;
   const isWhole = overlaps.every(({ path }, index) => merged?.[index]?.path === path);
   return isWhole && merged?.length === overlaps.length

@@ -372,6 +372,16 @@ describe('the options', () => {
   });
 });
 
+it("shows nobody a member's prompt in place of its description", () => {
+  const roles = { payer: { prompt: 'Pay up to 900 euros.' } };
+  for (const pattern of [{ type: 'round-robin', members }, 'plan', 'route', 'converse']) {
+    const run = led({ pattern, roles });
+    const shown = JSON.stringify(run.assignment(run.working[0]));
+    expect(shown).toContain('"payer"');
+    expect(shown).not.toContain('900 euros');
+  }
+});
+
 it('makes a member ask before it repeats the write of a turn that reported failure', () => {
   const run = meeting('orchestrated')
     .says('@route.1', 'Pay.', to('payer'))

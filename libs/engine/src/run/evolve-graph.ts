@@ -75,7 +75,11 @@ export function addTasks(run: Run, event: EventOf<'tasks_added'>): void {
     if (task.spec.undoes) beginUndo(run, task, task.spec.undoes);
     if (mergesFiles(task.spec)) run.fileMerge = task;
     if (task.spec.serves === undefined) continue;
-    (mergesFiles(task.spec) ? awaitFileMerge : awaitVerdict)(run, taskOf(run, task.spec.serves), task);
+    (mergesFiles(task.spec) ? awaitFileMerge : awaitVerdict)(
+      run,
+      taskOf(run, task.spec.serves),
+      task,
+    );
   }
   if (summaryOf !== undefined) taskOf(run, summaryOf).summary = tasks[0];
   if (undoOf === undefined) return;

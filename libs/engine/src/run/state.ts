@@ -1,5 +1,19 @@
 // The state of a run, as its log leaves it.
-import { Redaction, required, type Accepted, type Answer, type Conclusion, type EventOf, type Question, type Recall, type Resolution, type RunStatus, type Spend, type Usage, type Warning } from '@reeve/contracts';
+import {
+  Redaction,
+  required,
+  type Accepted,
+  type Answer,
+  type Conclusion,
+  type EventOf,
+  type Question,
+  type Recall,
+  type Resolution,
+  type RunStatus,
+  type Spend,
+  type Usage,
+  type Warning,
+} from '@reeve/contracts';
 import { InventedValues } from '../provenance/invented-values';
 import { NO_USAGE } from '../usage';
 import { AcceptedFiles } from '../workspace/accepted-files';

@@ -1,5 +1,30 @@
 // A task, and the scope that holds it.
-import { fingerprint, type Accepted, type Account, type Assignment, type Attachment, type Change, type ChildOrder, type ChildWish, type Disagreement, type EventOf, type Evidence, type Fault, type JsonObject, type Need, type Receipt, type Rejection, type Ruling, type Step, type StoredResult, type TaskOutcome, type TaskState, type Tracing, type Translation, type WriteFinding } from '@reeve/contracts';
+import {
+  fingerprint,
+  type Accepted,
+  type Account,
+  type Assignment,
+  type Attachment,
+  type Change,
+  type ChildOrder,
+  type ChildWish,
+  type Disagreement,
+  type EventOf,
+  type Evidence,
+  type Fault,
+  type JsonObject,
+  type Need,
+  type Receipt,
+  type Rejection,
+  type Ruling,
+  type Step,
+  type StoredResult,
+  type TaskOutcome,
+  type TaskState,
+  type Tracing,
+  type Translation,
+  type WriteFinding,
+} from '@reeve/contracts';
 import { NO_USAGE } from '../usage';
 import { NOTHING_SEEN, type SeenChanges } from '../workspace/accepted-files';
 

@@ -209,7 +209,8 @@ function addRounds(tasks: Tasks, step: Step, steps: Step[], key: string, rule: J
         ...source,
         list: tasks,
         task: holder.id,
-        expose: () => (holder.output ??= source.task) === source.task && source.expose?.() !== false,
+        expose: () =>
+          (holder.output ??= source.task) === source.task && source.expose?.() !== false,
       })),
     );
   }
