@@ -1,7 +1,8 @@
 import { LongDecimal } from '@reeve/contracts';
 import { describe, expect, it } from 'vitest';
-import { checkRoleReads, checkTasks, claimsOf, explain, ungroundedClaimOf } from '..';
+import { checkRoleReads, checkTasks, explain, ungroundedClaimOf } from '..';
 import { given, receipt, teamOf } from '../test/history';
+import { claimsOf } from './grounding';
 
 const first = receipt('r1', 'orders.get', { total: 48.5, item: 'Lamp' }, { id: 'A-1' });
 const second = receipt('r2', 'orders.get', { total: 199, item: 'Desk' }, { id: 'A-2' });
