@@ -68,8 +68,8 @@ function mayBeReworded({ modelChose }: ProposedWrite, earlier: EarlierWrite): bo
 }
 
 export function ruleOn(call: ProposedWrite, writes: readonly EarlierWrite[]): WriteVerdict {
-  const standing = writes.filter((write) => write.tool === call.tool && mayStand(write));
-  const same = standing.find(({ key }) => key === call.key);
+  const unreversed = writes.filter((write) => write.tool === call.tool && mayStand(write));
+  const same = unreversed.find(({ key }) => key === call.key);
   if (same?.state === 'done') {
     const holds = same.leftFiles === undefined || same.leftFiles === call.files;
     return holds ? { kind: 'reuse' } : ask(call.followsRestore ? 'restored' : 'files', same);
@@ -78,9 +78,9 @@ export function ruleOn(call: ProposedWrite, writes: readonly EarlierWrite[]): Wr
   if (call.effect === 'read') return RUN;
   if (call.followsRestore) return ask('restored');
 
-  const twin = standing.find((write) => isTwin(call, write));
+  const twin = unreversed.find((write) => isTwin(call, write));
   if (twin) return ask('equal', twin);
-  const original = standing.find((write) => mayBeReworded(call, write));
+  const original = unreversed.find((write) => mayBeReworded(call, write));
   if (original) return ask('reworded', original);
   return call.followsDenial && call.modelChose === 'call' ? ask('denied') : RUN;
 }

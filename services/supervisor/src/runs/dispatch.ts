@@ -202,8 +202,8 @@ export class Dispatch {
       );
     }
 
-    const today = this.context.versions.active?.team ?? this.team;
-    if (this.#journal.isHeld || own(today.roles, workerRole)) return undefined;
+    const active = this.context.versions.active?.team ?? this.team;
+    if (this.#journal.isHeld || own(active.roles, workerRole)) return undefined;
     const message = `team_changed: role ${workerRole} is no longer in the team. Rerun the goal.`;
     return failureOf(assignment, 'failed', message, 'hopeless');
   }

@@ -12,11 +12,11 @@ export async function indexInheritedWrites(bus: Bus, team: Team, run: Run): Prom
   const hasBeenServed = run.assignments > run.dispatched.size;
   if (hasBeenServed || !mayMeetTwins(team)) return;
 
-  const standing = (run.start.inheritance?.writes ?? []).flatMap(([task, writes]) =>
+  const unreversed = (run.start.inheritance?.writes ?? []).flatMap(([task, writes]) =>
     writes.filter(mayStand).map((write) => ({ task, write })),
   );
-  while (standing.length > 0) {
-    const entering = standing.splice(-WRITES_AT_ONCE).map(({ task, write }) => {
+  while (unreversed.length > 0) {
+    const entering = unreversed.splice(-WRITES_AT_ONCE).map(({ task, write }) => {
       const place = equalWritesKey(run.id, task, write.receivedAs ?? signatureOf(write));
       return bus.writes.update(place, (equal) => withEqualWrite(equal, { task, key: write.key }));
     });
