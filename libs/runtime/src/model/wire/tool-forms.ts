@@ -36,6 +36,7 @@ function inForm(tool: ToolDescription, form: Form): ToolDescription | undefined 
 }
 
 export function offered(tools: ToolDescription[], forms: ToolForms): ToolDescription[] {
+  if (Object.keys(forms).length === 0) return tools;
   return tools.flatMap((tool) => inForm(tool, formOf(tool, forms)) ?? []);
 }
 
