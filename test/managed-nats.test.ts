@@ -232,6 +232,7 @@ describe("a role's queue", () => {
       roles: { clerk: { tools: [pay], handler, concurrency: 1 } },
       tools: {},
     });
+    onTestFinished(() => finish());
     const client = await plan.client();
     const queue = () => plan.manage(({ streams }) => streams.info(name));
     const eventually = (check) => vi.waitFor(check, { timeout: 30_000 });
@@ -252,7 +253,11 @@ describe("a role's queue", () => {
     await eventually(() => expect(renewals).toBeGreaterThan(10));
     const { state } = await queue();
     expect(state.first_seq).toBeGreaterThan(before);
-    expect(state.messages).toBe(1);
+    // The other supervisor may have taken a run over, and sent its unclaimed work once more.
+    for (let seq = state.first_seq; seq <= state.last_seq; seq++) {
+      const message = await plan.manage(({ streams }) => streams.getMessage(name, { seq }));
+      expect(message.json().runId).toBe('queued');
+    }
 
     finish('paid');
     for (const runId of ['held', 'queued']) {

@@ -167,8 +167,9 @@ export class Dispatch {
     this.#apply(seal);
     // A worker would drop it, but until then it would count as work, and scale the role up.
     const { sent } = this.#carrier;
-    if (sent && !isHeld)
+    if (sent && !isHeld) {
       await this.context.bus.work(this.assignment.workerRole).remove(sent.message);
+    }
   }
 
   /** Takes one step towards sending again what the queue has lost. */
