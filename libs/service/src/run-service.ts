@@ -27,7 +27,7 @@ import { JetStreamTransport } from './transport';
 const KEEP_ALIVE_MS = 65_000;
 
 /** On a machine with much memory, V8 would let garbage grow to three times the live heap. */
-const HEAP_GROWTH = '--heap-growing-percent=100';
+const HEAP_GROWTH = '--heap-growing-percent=60';
 
 const LOOPBACK = '127.0.0.1';
 
