@@ -1,4 +1,6 @@
 // What stored runs cost: memory while they pile up, then throughput and listings beside an empty store.
+import type { Client } from '@reeve/client';
+import { sleep } from '@reeve/contracts';
 import type { NatsServer } from '../test/support/nats';
 import type { Options, BenchmarkReport, Row } from './lib/benchmark';
 import { closedLoop, medianRate, type Throughput, throughputColumns, timed } from './lib/load';
@@ -48,7 +50,20 @@ async function fill(reeve: Reeve, runs: number): Promise<Reading[]> {
   return readings;
 }
 
+/** A supervisor that has just started reads its search index, which the `search` benchmark times. */
+async function untilIndexed({ deployment: { client } }: Reeve): Promise<void> {
+  const { bus } = client as Client;
+  let isIndexed = false;
+  const stopListening = bus.findings.listen('bench', () => (isIndexed = true));
+  while (!isIndexed) {
+    bus.lookups.send('runs', { replyTo: 'bench', asked: { of: 'runs', filter: {} } });
+    await sleep(bus.clock, 200);
+  }
+  stopListening();
+}
+
 async function measure(reeve: Reeve, seconds: number): Promise<Trial> {
+  await untilIndexed(reeve);
   const underLoad = await diamondThroughput(reeve, seconds);
 
   const listingMs: Record<string, number> = {};

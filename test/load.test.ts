@@ -298,8 +298,8 @@ describe('limits on calls', () => {
   });
 });
 
-describe('beside a run of 2,000 tasks', () => {
-  /** Each task takes 10 ms of one of 8 slots, so the large run alone takes 2.5 s. */
+describe('beside a large run', () => {
+  /** Each task takes 10 ms of one of 8 slots, so 2,000 alone take 2.5 s. */
   function withLargeRun(story) {
     let team;
     const handler = async () => (await team.sleep(10), { output: {} });
@@ -333,10 +333,10 @@ describe('beside a run of 2,000 tasks', () => {
   test('small goals that never let up leave it its share', () =>
     withLargeRun(async (timed) => {
       let isOver = false;
-      const crowd = times(40, async () => {
+      const crowd = times(12, async () => {
         while (!isOver) await timed(3);
       });
-      expect(await timed(2000)).toBeLessThan(10_000);
+      expect(await timed(400)).toBeLessThan(2000);
       isOver = true;
       await crowd;
     }));

@@ -5,18 +5,23 @@ import { LEASE_MS } from '../../libs/bus/src/jetstream/streams';
 class Stream {
   messages = [];
   lastSeq = 0;
+  /** Saves a search for each new log. */
+  #subjects = new Set();
 
   store(subject, packet, storedAt) {
     const message = { ...packet, subject, seq: ++this.lastSeq, storedAt };
     this.messages.push(message);
+    this.#subjects.add(subject);
     return message;
   }
 
   next(subject, seq) {
+    if (this.#isUnused(subject)) return undefined;
     return this.messages.find((message) => message.seq > seq && isUnder(subject, message));
   }
 
   last(subject) {
+    if (this.#isUnused(subject)) return undefined;
     return this.messages.findLast((message) => isUnder(subject, message));
   }
 
@@ -32,6 +37,10 @@ class Stream {
     this.messages = this.messages.filter(
       (message) => message.seq > seq || !isUnder(subject, message),
     );
+  }
+
+  #isUnused(subject) {
+    return !subject.endsWith('>') && !this.#subjects.has(subject);
   }
 }
 
