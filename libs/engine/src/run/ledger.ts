@@ -61,14 +61,15 @@ export class Ledger {
     }
   }
 
-  /** A write that is known already keeps its place, unless it had come to nothing. */
+  /** A write that is known already keeps its place, unless it had come to nothing, or an earlier run left it in doubt. */
   record(task: string, write: Write, { item, maker }: Pick<LedgerEntry, 'item' | 'maker'>): void {
     const before = this.find(task, write.key);
     const entry = this.#enter(task, write);
     entry.item = item;
+    const wasOpen = before !== undefined && before.state !== 'done';
+    const isAnew = wasOpen && mayStand(write) && (!mayStand(before) || entry.maker === undefined);
     if (before?.state !== 'done') entry.maker = maker;
 
-    const isAnew = before !== undefined && !mayStand(before) && mayStand(write);
     if (isAnew) this.#entries.delete(entry);
     this.#entries.add(entry);
     for (const id of [task, ...enclosingIdsOf(task)]) {

@@ -230,6 +230,18 @@ describe('a rerun', () => {
     });
   });
 
+  it('undoes in its own order a write that the run before left in doubt', () => {
+    const need = { ...approvalOf(), kind: 'unknown_outcome', subject: 'unknown_outcome:key-B:1' };
+    const again = given({ ...TEAM, tasks: CHAIN })
+      .reports('a', {}, paid('A'))
+      .suspends('b', need, paid('B', 'unknown').account)
+      .answers('fail')
+      .reports('a/@undo.1', {}, paid('R', 'done', 'reverse'))
+      .rerun();
+    again.reports('a', {}, paid('A2')).reports('b', {}, paid('B')).fails('book');
+    expect(again.working).toEqual(['b/@undo.1']);
+  });
+
   it('that fails leaves the writes of the run before it', () => {
     const again = chain().reports('book').rerun({ from: 'b' });
     expect(again.reports('b', {}, paid('B')).fails('book').ending).toBe('failed: task_failed');
