@@ -64,10 +64,10 @@ export function witnessRuns({ server, time }, bus) {
 /** Lets the schedules run, then moves their instants out of reach. Gives the times of both versions. */
 export async function workShift(bus) {
   await bus.clock.sleep(SHIFT_MS);
-  // Freezes and crashes in a row can keep every supervisor away for a whole shift.
-  for (const name of Object.keys(PERIOD_MS)) {
-    while (!(await bus.schedules.last(name))) await bus.clock.sleep(SHIFT_MS);
-  }
+  // Freezes and crashes in a row can keep every supervisor away for long. One that has stopped ends no shift.
+  const isBehind = async (name) =>
+    ((await bus.schedules.last(name))?.record.upTo ?? 0) < bus.clock.now() - LONGEST_ABSENCE_MS;
+  while ((await isBehind('watch')) || (await isBehind('sweep'))) await bus.clock.sleep(SHIFT_MS);
   const versions = new Versions(bus);
   const resting = teamOf('0 0 1 6 *', '0 0 1 6 *');
   await versions.activate(fingerprint(resting), resting, false);
