@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { describe, expect, test } from 'vitest';
-import { eventually, stageFor } from './scenarios/stage';
+import { eventually, ofType, stageFor } from './scenarios/stage';
 import { freePorts, startNatsProcess } from './support/nats';
 
 const TEAM = {
@@ -84,6 +84,10 @@ describe.concurrent('purge', () => {
     const team = await stageFor(context, { team: TEAM, module: MODULE });
     await team.submit('suspect', { input: { stall: true } });
     for (const crashes of [1, 2]) {
+      // A crash counts once its claim is stored, which may be after the handler has begun.
+      await eventually(async () => {
+        expect(ofType(await team.journal('clerk', 'suspect'), 'claim')).toHaveLength(crashes);
+      });
       await team.untilNoted('stalled', {}, crashes);
       await team.killAll('clerk');
       await team.startWorker('clerk');

@@ -3,7 +3,7 @@ import { LIMITS, type Stop } from '@reeve/contracts';
 /** Urgent runs may fill a supervisor this much further, so that a backlog cannot keep them out. */
 const URGENT_SHARE = 1.25;
 
-interface Claimant {
+interface Waiter {
   bytes: number;
   isUrgent: boolean;
   enter: (leave: Stop) => void;
@@ -13,7 +13,7 @@ interface Claimant {
 export class Room {
   #used = 0;
   /** The urgent first, and otherwise the earliest. */
-  readonly #waiting: Claimant[] = [];
+  readonly #waiting: Waiter[] = [];
 
   constructor(private readonly capacity: number = LIMITS.intakeBytes) {}
 
@@ -49,7 +49,7 @@ export class Room {
     first?.enter(this.take(first.bytes));
   }
 
-  #fits({ bytes, isUrgent }: Omit<Claimant, 'enter'>): boolean {
+  #fits({ bytes, isUrgent }: Omit<Waiter, 'enter'>): boolean {
     const most = this.capacity * (isUrgent ? URGENT_SHARE : 1);
     return this.#used === 0 || this.#used + bytes + LIMITS.runOverheadBytes <= most;
   }
