@@ -1,4 +1,5 @@
 // What Reeve stores at once, what it stores in company, and what it may lose and make again.
+import { once } from 'node:events';
 import { describe, expect, test } from 'vitest';
 import { inVirtualTime } from './support/virtual-team';
 
@@ -87,6 +88,30 @@ describe('records that are ready together share a message', () => {
       },
     );
   });
+});
+
+test('a cancel that frees a worker does not start the task that was queued for it', async () => {
+  const begun = [];
+  function handler({ taskId }, { signal }) {
+    begun.push(taskId);
+    return once(signal, 'abort');
+  }
+  const roles = { clerk: { handler, concurrency: 1 } };
+  const tasks = ['running', 'queued'].map((id) => ({ id, role: 'clerk' }));
+
+  await inVirtualTime({ roles, tasks }, async (team) => {
+    // The worker is then quicker to fetch that task than the supervisor is to remove it.
+    await team.supervisor.stop();
+    await team.supervisor.start({ delayMs: 20 });
+    await team.startWorker('clerk');
+    const runId = await team.client.submit({ goal: 'Work' });
+    await until(team, () => begun.length > 0 && messagesIn(team, 'work_clerk').length === 2);
+
+    await team.client.cancel(runId);
+    expect(await team.client.follow(runId)).toMatchObject({ status: 'cancelled' });
+    await team.sleep(1000);
+  });
+  expect(begun).toEqual(['running']);
 });
 
 describe('a second copy of an assignment', () => {

@@ -64,10 +64,11 @@ export class JournalClaim {
   }
 
   /** Whether the journal is almost surely empty: nobody has had this assignment, or the time to withdraw it. */
-  get isFresh(): boolean {
+  #isFresh(fencedAt: number): boolean {
     const { body, delivery } = this.delivery;
-    const ageMs = this.bus.clock.now() - (body.firstSentAt ?? -Infinity);
-    return delivery === 1 && Math.abs(ageMs) <= FRESH_MS;
+    const now = this.bus.clock.now();
+    const ageMs = now - (body.firstSentAt ?? -Infinity);
+    return delivery === 1 && Math.abs(ageMs) <= FRESH_MS && now - fencedAt > FRESH_MS;
   }
 
   async read(): Promise<void> {
@@ -86,15 +87,18 @@ export class JournalClaim {
     return claim.delivery > delivery ? 'abandon' : undefined;
   }
 
-  /** Gives nothing if the journal had moved on; it is then read to its end. */
-  async take(): Promise<Taken | undefined> {
+  /**
+   * Gives nothing if the journal had moved on; it is then read to its end. `fencedAt` is when this
+   * worker last lost an attempt: what ended that one, such as a cancel, may have ended this one too.
+   */
+  async take(fencedAt: number): Promise<Taken | undefined> {
     const { body, message, delivery } = this.delivery;
     const { claim: previous, isHeld: wasHeld } = this.journal;
     const at = this.bus.clock.now();
     const claim = { type: 'claim', dispatch: body.dispatch, message, delivery, at } as const;
     this.#isFenced = false;
     try {
-      if (this.isFresh) this.#claimUnstored(claim);
+      if (this.#isFresh(fencedAt)) this.#claimUnstored(claim);
       else await this.append(claim);
       return { claim, previous, wasHeld };
     } catch (error) {

@@ -56,6 +56,7 @@ export class Worker implements Service {
   #stopFollowing?: Stop;
   #stopAnswering?: Stop;
   #endOutdated?: Stop;
+  #fencedAt = -Infinity;
   #isDraining = false;
 
   constructor(
@@ -167,7 +168,7 @@ export class Worker implements Service {
     if (this.#isDraining) return { retryInMs: 0 };
     const assignment = delivery.body;
     const { crashes } = claim;
-    const taken = await claim.take();
+    const taken = await claim.take(this.#fencedAt);
     if (!taken) return undefined;
     // A handler that blocks the event loop is alive. If it stays so, the supervisor ends the attempt.
     await delivery.outlast(overdueAfterMs(assignment));
@@ -194,6 +195,7 @@ export class Worker implements Service {
       return ending.type === 'release' ? { retryInMs: 0 } : 'done';
     } catch (error) {
       if (!(error instanceof FencedError)) throw error;
+      this.#fencedAt = this.bus.clock.now();
       const { runId, taskId, parentTraceId: traceId } = assignment;
       this.logger.info({ runId, taskId, traceId }, error.message);
       return claim.verdict() ?? 'abandon';
