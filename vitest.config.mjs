@@ -26,7 +26,9 @@ class LongTestsFirst extends BaseSequencer {
 function project(test) {
   // Most tests start real processes; these bounds only catch a hang.
   const timeouts = { testTimeout: 90_000, hookTimeout: 120_000 };
-  return { resolve: { alias }, test: { ...timeouts, env: { REEVE_NATS_SYNC: 'off' }, ...test } };
+  const env = { REEVE_NATS_SYNC: 'off' };
+  const execArgv = ['--require', resolve('test/support/late-optimizer.cjs')];
+  return { resolve: { alias }, test: { ...timeouts, env, execArgv, ...test } };
 }
 
 export default defineConfig({

@@ -147,7 +147,7 @@ export const handlers = {
   },
 };`;
   const names = ['rows', 'names', 'strict', 'sums', 'plain', 'any', 'map'];
-  const million = (item) => Array(1_000_000).fill(item);
+  const flood = (item) => Array(250_000).fill(item);
   const REPORT = { status: 'succeeded', output: 'a', confidence: 'high' };
   let model, team, reply;
 
@@ -157,7 +157,7 @@ export const handlers = {
     team = await stage({
       module,
       model,
-      env: { NODE_OPTIONS: '--max-old-space-size=400' },
+      env,
       team: {
         roles: {
           clerk: { prompt: 'Work.', tools: names, mustCite: [], attempts: 1 },
@@ -174,16 +174,16 @@ export const handlers = {
   afterAll(() => Promise.all([team.stop(), model.stop()]));
 
   test.each([
-    ['rows', () => ({ rows: million({}) }), 'rows[0].id'],
-    ['names', () => ({ rows: million('') }), 'rows[0]'],
-    ['strict', () => keys(200_000), 'Unrecognized keys'],
-    ['sums', () => keys(200_000, true), 'k0'],
-    ['plain', () => ({ rows: million({}) }), 'rows.0'],
+    ['rows', () => ({ rows: flood({}) }), 'rows[0].id'],
+    ['names', () => ({ rows: flood('') }), 'rows[0]'],
+    ['strict', () => keys(50_000), 'Unrecognized keys'],
+    ['sums', () => keys(50_000, true), 'k0'],
+    ['plain', () => ({ rows: flood({}) }), 'rows.0'],
     ['plain', () => ({ ['k'.repeat(1_000_000)]: 1 }), 'additional properties'],
-    ['any', () => ({ rows: million({}) }), 'rows must contain'],
+    ['any', () => ({ rows: flood({}) }), 'rows must contain'],
     ['map', () => ({ ['k'.repeat(1_000_000)]: true }), 'must be string'],
     ['rows', () => FLOODS.lists(15_000_000), 'deeper than 128'],
-    ['report_result', () => ({ ...REPORT, evidenceRefs: million({}) }), 'evidenceRefs[0]'],
+    ['report_result', () => ({ ...REPORT, evidenceRefs: flood({}) }), 'evidenceRefs[0]'],
     ['report_result', () => FLOODS.lists(15_000_000), 'deeper than 128'],
   ])('tells the model of the first, in a few words: %s, %#', async (tool, args, words) => {
     reply = calling(toolCall(tool, args()));

@@ -46,6 +46,7 @@ beforeAll(async () => {
   model = await startModel(script);
   const schedules = { leap: { cron: '0 0 29 2 *', goal: 'Leap' } };
   team = await stage({
+    cold: true,
     team: { ...teamWith(model), schedules },
     module,
     natsProcess: true,

@@ -29,7 +29,7 @@ async function simulator({ onTestFinished }, plugins = []) {
     new Promise((done) => {
       execFile(
         process.execPath,
-        [file, ...options],
+        ['--require', resolve('test/support/late-optimizer.cjs'), file, ...options],
         { maxBuffer: Infinity },
         (error, stdout, stderr) =>
           done({ passed: !error, stdout, failure: /^Error: (Seed .*)/m.exec(stderr)?.[1] }),

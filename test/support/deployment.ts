@@ -8,7 +8,7 @@ import { addressFrom, userNameOf, usersConfig, usersOf } from '@reeve/bus';
 import { Client } from '@reeve/client';
 import { startNats, startNatsProcess } from './nats';
 import { reeve, spawnReeve } from './reeve';
-import { warmReeve } from './warm';
+import { canBeWarm, spawnWarm, warmReeve } from './warm';
 
 /** Lets a test's module tell the test what really happened, and wait for it. */
 const MODULE_PRELUDE = `
@@ -26,10 +26,9 @@ const CLIENT_COMMANDS = [
   ...['transcript', 'replay', 'trace', 'inbox', 'roles', 'schedules', 'breakers'],
 ];
 
-/** Benchmarks start each command as users do. */
 function canRunWarm([command], { cwd, env, ...rest }) {
-  const isPlain = Object.keys(rest).length === 0 && !env.NODE_OPTIONS && env.NATS_URL;
-  return process.env.VITEST && isPlain && CLIENT_COMMANDS.includes(command);
+  const isPlain = Object.keys(rest).length === 0 && canBeWarm(env) && env.NATS_URL;
+  return isPlain && CLIENT_COMMANDS.includes(command);
 }
 
 const PASSWORD = 'test-password';
@@ -50,6 +49,8 @@ function accessConfig(users) {
  * - `coordinator: true` also runs that built-in role.
  * - `nats`: a server or cluster to use, in place of a new one.
  * - `natsProcess: true` gives `nats` its `kill` and `restart`, which a container lacks.
+ * - `cold: true` gives each service a process that has served no other test, as metrics need.
+ *   So does a team with `modules`, which other tests may have loaded.
  * - `start: false` leaves starting the services to the test.
  */
 export async function deploy({
@@ -60,6 +61,7 @@ export async function deploy({
   coordinator = false,
   nats: given,
   natsProcess = false,
+  cold = Boolean(team.modules),
   start = true,
 }) {
   const folder = mkdtempSync(join(tmpdir(), 'reeve-test-'));
@@ -94,9 +96,11 @@ export async function deploy({
   /** Resolves once the service is ready: `{ role, pid, port, output, ended, kill(signal) }`. */
   async function startService(role, args, options = {}) {
     const login = loginOf(args[0] === 'supervisor' ? 'supervisor' : { role });
-    const { child, output, ended } = spawnReeve(
+    const env = { ...environment, ...login, ...options.env };
+    const isWarm = !cold && !options.stdout && canBeWarm(env);
+    const { child, output, ended, dismiss } = (isWarm ? spawnWarm : spawnReeve)(
       [...args, '--team', options.file ?? file, '--port', '0', ...(options.args ?? [])],
-      { env: { ...environment, ...login, ...options.env }, ipc: true, stdout: options.stdout },
+      { env, ipc: true, stdout: options.stdout },
     );
     const service = {
       role,
@@ -105,9 +109,11 @@ export async function deploy({
       ended,
       /** Waits for the process to end, unless the signal only freezes or thaws it. */
       async kill(signal = 'SIGKILL') {
-        child.kill(signal);
+        // By now its process may serve another test.
+        if (services.has(service)) child.kill(signal);
         if (signal !== 'SIGSTOP' && signal !== 'SIGCONT') await ended;
       },
+      stop: () => (dismiss ? dismiss() : service.kill()),
     };
     services.add(service);
     void ended.then(() => services.delete(service));
@@ -161,7 +167,7 @@ export async function deploy({
     open: (gate) => writeFileSync(join(folder, `${gate}.gate`), ''),
 
     async stop() {
-      await deployment.killAll();
+      await Promise.all(deployment.services().map((service) => service.stop()));
       await client.close();
       if (!given) await nats.stop();
       rmSync(folder, { recursive: true, force: true });

@@ -2,38 +2,54 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 
-const [, , entry] = process.argv;
-const STREAMS = ['stdout', 'stderr'];
+const [, , entry, endOfOutput] = process.argv;
+const STREAMS = [process.stdout, process.stderr];
+const HEARD_BY_COMMANDS = ['SIGINT', 'SIGTERM', 'disconnect', 'unhandledRejection'];
+const exit = process.exit.bind(process);
 let count = 0;
+/** A service that ends by itself, or by a test's signal, really exits. */
+let staysOn = false;
 
 const isAtWork = (resource) => resource !== 'PipeWrap' && resource !== 'Immediate';
 
-process.on('disconnect', process.exit.bind(process));
-process.exit = () => {};
-
-process.on('message', async ({ args, cwd, env, umask }) => {
-  const output = { stdout: '', stderr: '' };
-  for (const name of STREAMS) {
-    process[name].removeAllListeners('error').write = (text, done) => {
-      output[name] += text;
-      if (typeof done === 'function') done();
-      return true;
-    };
+function forgetListeners() {
+  for (const event of HEARD_BY_COMMANDS) {
+    for (const listener of process.listeners(event)) {
+      if (listener !== leave) process.off(event, listener);
+    }
   }
+  for (const stream of STREAMS) stream.removeAllListeners('error');
+}
+
+function leave() {
+  exit();
+}
+
+async function run({ args, cwd, env, umask, isKept }) {
   for (const name of Object.keys(process.env)) delete process.env[name];
   Object.assign(process.env, env);
   process.chdir(cwd);
   process.umask(umask);
   process.argv = [process.execPath, entry, ...args];
   process.exitCode = 0;
-  process.removeAllListeners('SIGINT');
+  staysOn = isKept;
 
   await import(`${pathToFileURL(entry)}?${count++}`);
 
+  forgetListeners();
   // A socket closes at the end of a turn.
   await nextTurn();
   await nextTurn();
   // An exit would have ended what the command left running. That must not disturb the next one.
   const isClean = !process.getActiveResourcesInfo().some(isAtWork);
-  process.send({ code: process.exitCode ?? 0, ...output, isClean });
+  for (const stream of STREAMS) stream.write(endOfOutput);
+  process.send({ code: process.exitCode ?? 0, isClean });
+}
+
+process.exit = (...code) => staysOn || exit(...code);
+process.on('disconnect', leave);
+process.on('message', (message) => {
+  if (message !== 'dismiss') return run(message);
+  staysOn = true;
+  process.emit('SIGTERM');
 });

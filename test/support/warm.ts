@@ -1,33 +1,92 @@
 // Most commands take far longer to load than to run, so these share processes that stay loaded.
 import { type ChildProcess, fork } from 'node:child_process';
+import { once } from 'node:events';
 import { cleanEnvironment, REEVE } from './reeve';
 
-const idle = new Set<ChildProcess>();
+const END_OF_OUTPUT = '<the command has ended>';
+const SERVICES = ['supervisor', 'worker'];
+/** A service that takes longer to drain is killed. */
+const DRAIN_MS = 500;
 
-function startProcess(): ChildProcess {
-  const child = fork(new URL('warm-process.mjs', import.meta.url), [REEVE], {
+/** Node, or a library, reads these once in a process. */
+const READ_ONCE = /^(NODE_|OTEL_|TMPDIR|TZ)|_proxy$/i;
+
+/** By kind, since each service defines metrics of its own. */
+const idle = new Map<string, Set<ChildProcess>>();
+
+/** Benchmarks start each command as users do. */
+export function canBeWarm(env): boolean {
+  return Boolean(process.env.VITEST) && !Object.keys(env).some((name) => READ_ONCE.test(name));
+}
+
+function processFrom(pool: Set<ChildProcess>): ChildProcess {
+  for (const child of pool) if (pool.delete(child)) return child;
+
+  const child = fork(new URL('warm-process.mjs', import.meta.url), [REEVE, END_OF_OUTPUT], {
     env: cleanEnvironment(),
     execArgv: [],
-    stdio: ['ignore', 'ignore', 'inherit', 'ipc'],
+    stdio: ['ignore', 'pipe', 'pipe', 'ipc'],
   });
-  child.once('exit', () => idle.delete(child)).unref();
-  child.channel?.unref();
+  child.once('exit', () => pool.delete(child));
+  for (const stream of [child.stdout, child.stderr]) stream.setEncoding('utf8');
+  for (const handle of [child, child.channel, child.stdout, child.stderr]) handle.unref();
   return child;
 }
 
-/**
- * Like `reeve`, for a command that reads no stdin, starts no services and needs no options of Node's.
- * A team's module is loaded once, so the test must not rewrite it.
- */
-export async function warmReeve(args, { cwd = process.cwd(), env = {} } = {}) {
-  const [child = startProcess()] = idle;
-  idle.delete(child);
-  const { isClean, ...result } = await new Promise((resolve, reject) => {
-    const fail = () => reject(new Error(`reeve ${args.join(' ')} crashed.`));
-    child.once('exit', fail).once('message', (reply) => (child.off('exit', fail), resolve(reply)));
-    child.send({ args: args.map(String), cwd, env: cleanEnvironment(env), umask: process.umask() });
+/** Adds what the command writes to `output`, and resolves when it has written all. */
+function collect(child: ChildProcess, name: string, output): Promise<void> {
+  return new Promise((resolve) => {
+    child[name].removeAllListeners('data').on('data', (text) => {
+      const tail = output[name].slice(-END_OF_OUTPUT.length) + text;
+      output[name] += text;
+      if (!tail.endsWith(END_OF_OUTPUT)) return;
+      output[name] = output[name].slice(0, -END_OF_OUTPUT.length);
+      resolve();
+    });
   });
-  if (isClean) idle.add(child);
-  else child.kill('SIGKILL');
-  return { ...result, json: () => JSON.parse(result.stdout) };
+}
+
+/**
+ * Like `spawnReeve`, for a command that reads no stdin. A team's module is loaded once, so the test
+ * must not rewrite it. A service can be signalled like any other, and `dismiss` frees its process.
+ */
+export function spawnWarm(args, { cwd = process.cwd(), env = {} } = {}) {
+  const isService = SERVICES.includes(args[0]);
+  const kind = isService ? args[0] : 'command';
+  const pool = idle.get(kind) ?? new Set();
+  idle.set(kind, pool);
+  const child = processFrom(pool);
+  const output = { stdout: '', stderr: '' };
+
+  async function untilEnded() {
+    const written = Promise.all(['stdout', 'stderr'].map((name) => collect(child, name, output)));
+    const { code, isClean } = await new Promise((resolve) => {
+      child.removeAllListeners('close').once('close', (code) => resolve({ code }));
+      child.removeAllListeners('message').on('message', (message) => {
+        if ('code' in message) void written.then(() => resolve(message));
+      });
+    });
+    if (isClean) pool.add(child);
+    else if (isClean === false) await Promise.all([once(child, 'exit'), child.kill('SIGKILL')]);
+    return { code, ...output, json: () => JSON.parse(output.stdout) };
+  }
+
+  const ended = untilEnded();
+  const settings = { cwd, env: cleanEnvironment(env), umask: process.umask(), isKept: !isService };
+  child.send({ args: args.map(String), ...settings });
+
+  async function dismiss() {
+    const timer = setTimeout(() => child.kill('SIGKILL'), DRAIN_MS);
+    // It may have just died, and is then as good as dismissed.
+    child.send('dismiss', () => {});
+    await ended;
+    clearTimeout(timer);
+  }
+
+  return { child, output, ended, dismiss };
+}
+
+/** Like `reeve`, in a process that stays loaded. */
+export function warmReeve(args, options = {}) {
+  return spawnWarm(args, options).ended;
 }

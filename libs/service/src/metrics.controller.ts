@@ -1,4 +1,4 @@
-import { Controller, Get, Header, Inject } from '@nestjs/common';
+import { Controller, Get, Header, Inject, type OnApplicationShutdown } from '@nestjs/common';
 import type { Bus } from '@reeve/bus';
 import { STALL_CAUSES } from '@reeve/contracts';
 import { Gauge, register } from 'prom-client';
@@ -6,7 +6,7 @@ import { BUS } from './tokens';
 
 /** Serves every metric that this process has defined. */
 @Controller()
-export class MetricsController {
+export class MetricsController implements OnApplicationShutdown {
   constructor(@Inject(BUS) { wire }: Bus) {
     new Gauge({
       name: 'reeve_stalled',
@@ -23,5 +23,10 @@ export class MetricsController {
   @Header('content-type', register.contentType)
   metrics(): Promise<string> {
     return register.metrics();
+  }
+
+  /** The gauges would keep the closed bus alive. */
+  onApplicationShutdown(): void {
+    register.clear();
   }
 }
