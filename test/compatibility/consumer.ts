@@ -17,7 +17,10 @@ export async function compileConsumer(format, project, resolution, checksDeclara
   options.push(checksDeclarations ? '--skipDefaultLibCheck' : '--skipLibCheck');
   const modules = ['--module', MODULE_OF[resolution], '--moduleResolution', resolution];
   const args = [TSC, ...options, ...modules, 'consumer.mts'];
-  return promisify(execFile)(process.execPath, args, { cwd: project }).then(
+  return promisify(execFile)(process.execPath, args, {
+    cwd: project,
+    env: cleanEnvironment(),
+  }).then(
     () => '',
     (error) => error.stdout || error.message,
   );

@@ -1,13 +1,16 @@
 import { mkdtempSync, rmSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join, resolve } from 'node:path';
-import { build, type Plugin } from 'esbuild';
+import { context, type Plugin } from 'esbuild';
 
-/** The simulator as one file, which runs faster than loose modules and can hold a planted fault. */
-export async function bundleSimulator(plugins: Plugin[] = []) {
+/**
+ * The simulator as one file, which runs faster than loose modules and can hold a planted fault.
+ * Each `build` writes that file, and parses only what has changed.
+ */
+export async function simulatorBundle(plugins: Plugin[] = []) {
   const folder = mkdtempSync(join(tmpdir(), 'reeve-simulator-'));
   const file = join(folder, 'simulator.mjs');
-  await build({
+  const bundler = await context({
     entryPoints: ['test/simulator/main.ts'],
     outfile: file,
     bundle: true,
@@ -20,5 +23,12 @@ export async function bundleSimulator(plugins: Plugin[] = []) {
   for (const path of ['libs/runtime/src/sandbox/sandbox-thread.js', 'node_modules']) {
     symlinkSync(resolve(path), join(folder, basename(path)));
   }
-  return { file, remove: () => rmSync(folder, { recursive: true }) };
+  return {
+    file,
+    build: () => bundler.rebuild(),
+    async remove() {
+      await bundler.dispose();
+      rmSync(folder, { recursive: true });
+    },
+  };
 }

@@ -1,10 +1,11 @@
 // npm run simulate -- [--seeds COUNT] [--from SEED] [--only PATTERN]
 import { spawnSync } from 'node:child_process';
-import { bundleSimulator } from './bundle';
+import { simulatorBundle } from './bundle';
 
-const { file, remove } = await bundleSimulator();
+const { file, build, remove } = await simulatorBundle();
+await build();
 const { status } = spawnSync(process.execPath, [file, ...process.argv.slice(2)], {
   stdio: 'inherit',
 });
-remove();
+await remove();
 process.exitCode = status ?? 1;

@@ -1,44 +1,47 @@
 import { execFile } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { expect, test } from 'vitest';
-import { bundleSimulator } from './bundle';
+import { afterAll, afterEach, expect, test } from 'vitest';
+import { cleanEnvironment } from '../support/reeve';
+import { simulatorBundle } from './bundle';
 import { PLANTED_FAULTS } from './planted-faults';
 
 /** The seed that last caught each fault. The search starts there, so a stale one only costs time. */
 const SEEDS_FILE = 'test/simulator/catching-seeds.json';
 const catchingSeeds = JSON.parse(readFileSync(SEEDS_FILE, 'utf8'));
 
-function planting({ file, right, wrong }) {
-  const source = readFileSync(file, 'utf8');
-  expect(source.split(right), `${file} must hold this once: ${right}`).toHaveLength(2);
-  return {
+/** The source that holds the fault, by its path. */
+const altered = new Map();
+const bundle = await simulatorBundle([
+  {
     name: 'plant a fault',
     setup(bundler) {
       bundler.onLoad({ filter: /\.ts$/ }, ({ path }) =>
-        path === resolve(file) ? { contents: source.replace(right, wrong), loader: 'ts' } : null,
+        altered.has(path) ? { contents: altered.get(path), loader: 'ts' } : null,
       );
     },
-  };
+  },
+]);
+afterEach(() => altered.clear());
+afterAll(bundle.remove);
+
+function plant({ file, right, wrong }) {
+  const source = readFileSync(file, 'utf8');
+  expect(source.split(right), `${file} must hold this once: ${right}`).toHaveLength(2);
+  altered.set(resolve(file), source.replace(right, wrong));
 }
 
-async function simulator({ onTestFinished }, plugins = []) {
-  const { file, remove } = await bundleSimulator(plugins);
-  onTestFinished(remove);
-  return (...options) =>
-    new Promise((done) => {
-      execFile(
-        process.execPath,
-        ['--require', resolve('test/support/late-optimizer.cjs'), file, ...options],
-        { maxBuffer: Infinity },
-        (error, stdout, stderr) =>
-          done({ passed: !error, stdout, failure: /^Error: (Seed .*)/m.exec(stderr)?.[1] }),
-      );
-    });
+function simulate(...options) {
+  const settings = { env: cleanEnvironment(), maxBuffer: Infinity };
+  return new Promise((done) => {
+    execFile(process.execPath, [bundle.file, ...options], settings, (error, stdout, stderr) =>
+      done({ passed: !error, stdout, failure: /^Error: (Seed .*)/m.exec(stderr)?.[1] }),
+    );
+  });
 }
 
-test('300 histories keep every promise', { timeout: 600_000 }, async (context) => {
-  const simulate = await simulator(context);
+test('300 histories keep every promise', { timeout: 600_000 }, async () => {
+  await bundle.build();
   const { passed, stdout, failure } = await simulate('--seeds', '300');
   expect(failure).toBeUndefined();
   expect(passed).toBe(true);
@@ -68,10 +71,11 @@ test('300 histories keep every promise', { timeout: 600_000 }, async (context) =
   }
 });
 
-test.for(PLANTED_FAULTS)('it catches $fault', { timeout: 600_000 }, async (planted, context) => {
+test.for(PLANTED_FAULTS)('it catches $fault', { timeout: 600_000 }, async (planted) => {
   // The search ends at the first failure. A way may be that of only one seed in sixty.
   const options = planted.only ? ['--seeds', '20000', '--only', planted.only] : ['--seeds', '2000'];
-  const simulate = await simulator(context, [planting(planted)]);
+  plant(planted);
+  await bundle.build();
   const failures = [];
   let seed = (catchingSeeds[planted.fault] ?? 0) - 1;
   // A fault may break other promises too, and any change to Reeve can make a seed meet those first.
