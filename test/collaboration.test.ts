@@ -1,8 +1,10 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { statesOf } from './scenarios/stage';
+import { stageFor, statesOf } from './scenarios/stage';
 import { taskOf } from './support/deployment';
 import { answering, ledTeam } from './support/led-team';
-import { calling, reporting, saying, toolCall } from 'reeve/testing';
+import { calling, reporting, saying, startModel, toolCall } from 'reeve/testing';
+
+const speakers = { ada: { prompt: 'You are Ada.' }, bob: { prompt: 'You are Bob.' } };
 
 let team;
 
@@ -10,8 +12,8 @@ beforeAll(async () => {
   team = await ledTeam({
     schemas: { sum: { type: 'object', required: ['total'] } },
     roles: {
-      ada: { prompt: 'You are Ada.', tools: ['send'] },
-      bob: { prompt: 'You are Bob.' },
+      ...speakers,
+      ada: { ...speakers.ada, tools: ['send'] },
       adder: { prompt: 'You add up.', output: 'sum', attempts: 5 },
       signer: { handler: 'sign' },
     },
@@ -71,14 +73,16 @@ describe.concurrent('members who take turns', () => {
     expect(requests[2].brief).toContain('A hint for this turn: "Check it."');
   });
 
-  test('fall back on markers and defaults, which the command line shows', async () => {
-    const { id, outcome } = await team.lead(meeting('round-robin'), [
-      saying('I had a look.'),
-      saying('Done.\n**STATO: COMPLETATO**'),
-    ]);
+  test('fall back on markers and defaults, which the command line shows', async (context) => {
+    const replies = [saying('I had a look.'), saying('Done.\n**STATO: COMPLETATO**')];
+    const model = await startModel(() => replies.shift());
+    context.onTestFinished(model.stop);
+    const deployed = await stageFor(context, { model, team: { roles: speakers } });
+
+    const outcome = await deployed.run(meeting('round-robin'));
     expect(outcome.status).toBe('succeeded');
     expect(codesOf(outcome)).toEqual(['ada default_signal', 'bob text_marker']);
-    const { stdout } = await team.reeve(['show', id]);
+    const { stdout } = await deployed.reeve(['show', outcome.runId]);
     expect(stdout).toMatch(/Warnings\s+ada ada did not call report_status/);
   });
 

@@ -1,7 +1,9 @@
+import { LIMITS } from '@reeve/contracts';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { stageFor, statesOf } from './scenarios/stage';
+import { statesOf } from './scenarios/stage';
 import { taskOf } from './support/deployment';
 import { answering, block, ledTeam, planning, promptOf, step } from './support/led-team';
+import { stageInMemoryFor } from './support/memory-stage';
 import { calling, reporting, saying, toolCall } from 'reeve/testing';
 
 let team;
@@ -247,16 +249,31 @@ describe.concurrent('converse', () => {
     expect(began()).toEqual([]);
   });
 
-  test.for([
-    ['an endless loop', 'while (true) {}', /endless loop/],
-    ['an endless allocation', 'for (const all = []; ; ) all.push(new ArrayBuffer(1e7));', /memory/],
-  ])('%s goes back with the reason, then stops', async ([, code, reason]) => {
+  async function expectSentBackThenStopped(code, reason) {
     const { outcome, requests } = await team.lead(converse(), block(code));
     expect(outcome).toMatchObject({ status: 'failed', stopReason: 'invalid_code' });
     expect(outcome.reason).toMatch(reason);
     expect(requests).toHaveLength(3);
     expect(requests[1].body.messages.at(-1).content).toMatch(reason);
-  });
+  }
+
+  // Alone, since other blocks need their time.
+  test(
+    'an endless loop goes back with the reason, then stops',
+    { concurrent: false },
+    (context) => {
+      const { blockMs } = LIMITS;
+      Object.assign(LIMITS, { blockMs: 100 });
+      context.onTestFinished(() => void Object.assign(LIMITS, { blockMs }));
+      return expectSentBackThenStopped('while (true) {}', /endless loop/);
+    },
+  );
+
+  test('an endless allocation goes back with the reason, then stops', () =>
+    expectSentBackThenStopped(
+      'for (const all = []; ; ) all.push(new ArrayBuffer(1e7));',
+      /memory/,
+    ));
 
   test('a call that is written as prose goes back with the reason, then stops', async () => {
     const { outcome, requests, began } = await team.lead(
@@ -289,8 +306,7 @@ test('a task can hold a pattern, between the tasks around it', async () => {
 });
 
 test('handlers can decide a route, in a team with no model', async (context) => {
-  const desk = await stageFor(context, {
-    coordinator: true,
+  const desk = await stageInMemoryFor(context, {
     team: {
       roles: { counter: { handler: 'count' } },
       pattern: { type: 'route', decider: 'propose', needsModel: 'isEarly', decide: 'overrule' },

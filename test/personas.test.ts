@@ -1,8 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { eventually, NO_BREAKER, stage, stageFor } from './scenarios/stage';
+import { eventually, NO_BREAKER } from './scenarios/stage';
 import { taskOf } from './support/deployment';
+import { stageInMemory, stageInMemoryFor } from './support/memory-stage';
 import { calling, failing, hanging, saying, startModel, toolCall } from 'reeve/testing';
 
 const MODULE = `
@@ -21,7 +22,7 @@ afterAll(() => model.stop());
 describe('a role with skills', () => {
   let team;
   beforeAll(async () => {
-    team = await stage({
+    team = await stageInMemory({
       model,
       module: MODULE,
       team: {
@@ -134,7 +135,7 @@ describe('a role with skills', () => {
 
 test('the starter cast designs, builds, tries and reviews a change', async (context) => {
   const { name, models, ...cast } = parse(readFileSync('examples/cast/team.yaml', 'utf8'));
-  const team = await stageFor(context, { model, team: cast, coordinator: true });
+  const team = await stageInMemoryFor(context, { model, team: cast });
   const plan = [
     { id: 'design', role: 'architect', objective: 'Design it', tools: ['post_note'] },
     {

@@ -2,6 +2,7 @@
 import { LIMITS } from '@reeve/contracts';
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest';
 import { eventually, NO_BREAKER, ofType, stage } from './scenarios/stage';
+import { stageInMemory } from './support/memory-stage';
 import { calling, failing, hanging, reporting, saying, startModel, toolCall } from 'reeve/testing';
 
 const KEY = 'sk-test-named-by-the-team-0123456789';
@@ -62,12 +63,12 @@ const total = {
   properties: { total: { type: 'number' }, notes: { type: 'array' } },
 };
 
-let team, server, backup, notesBefore;
+let options, team, server, backup, notesBefore;
 
 beforeAll(async () => {
   [server, backup] = await Promise.all([startModel(), startModel()]);
   const at = ({ url }) => ({ model: 'scripted', baseUrl: url, maxOutputTokens: CAP });
-  team = await stage({
+  options = {
     module,
     env: { TEAM_KEY: KEY, OPENAI_API_KEY: STRAY_KEY, OPENAI_ORG_ID: 'org-stray' },
     team: {
@@ -80,7 +81,8 @@ beforeAll(async () => {
       roles,
       breaker: NO_BREAKER,
     },
-  });
+  };
+  team = await stageInMemory(options);
 });
 
 afterAll(() => Promise.all([team?.stop(), server.stop(), backup.stop()]));
@@ -100,7 +102,7 @@ async function work(role, fields = {}, goal = {}) {
   return { ...outcome.tasks[0], outcome };
 }
 
-/** A new process has learnt nothing about its servers. */
+/** A new worker has learnt nothing about its servers. */
 async function restart(role) {
   await team.killAll(role);
   await team.startWorker(role);
@@ -699,6 +701,16 @@ describe('no quirk widens a grant', () => {
 });
 
 describe('keys', () => {
+  // A key could also leak from a process's environment, or into its output.
+  beforeAll(async () => {
+    const inMemory = team;
+    team = await stage(options);
+    return async () => {
+      await team.stop();
+      team = inMemory;
+    };
+  });
+
   async function everythingStored() {
     const manager = await team.connection.jetstreamManager();
     const texts = [];

@@ -299,8 +299,8 @@ describe('a server', () => {
     ['stream', 500, 'Cannot use tools with stream', 'none'],
     ['stream', 400, 'Bad request', 'none'],
   ])('that refuses %s with %i "%s" is not asked again', async ([field, status, message, form]) => {
-    // A new process has learnt nothing about its server.
-    await team.services('writer')[0].kill('SIGTERM');
+    // A new worker has learnt nothing about its server.
+    await team.services('writer')[0].stop();
     await team.startWorker('writer');
     server.script = ({ body }) => (body[field] ? failing(status, message) : saying('Fine.'));
 

@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { eventually, stage, stageFor } from './stage';
+import { stageInMemory, stageInMemoryFor } from '../support/memory-stage';
+import { eventually, stageFor } from './stage';
 
 const module = `
   export const tools = [
@@ -47,17 +48,12 @@ async function breakerOf(team, role) {
 }
 
 describe('with a long cooldown', () => {
+  const breaker = { failures: 3, window: '1h', cooldown: '1h' };
   let team;
   afterAll(() => team?.stop());
   beforeAll(async () => {
-    const roles = {
-      flaky: { ...worker, fallback: 'standby' },
-      standby: { handler: 'standIn' },
-      sloppy: worker,
-      pushy: worker,
-    };
-    const breaker = { failures: 3, window: '1h', cooldown: '1h' };
-    team = await stage({ module, team: { schemas, roles, breaker } });
+    const roles = { sloppy: worker, pushy: worker };
+    team = await stageInMemory({ module, team: { schemas, roles, breaker } });
   });
 
   test('results that are rejected for their content do not count', async () => {
@@ -87,12 +83,14 @@ describe('with a long cooldown', () => {
     expect(await team.client.follow('held')).toMatchObject({ status: 'cancelled' });
   });
 
-  test('failures under different supervisors add up, and all then send work to the fallback', async () => {
+  test('failures under different supervisors add up, and all then send work to the fallback', async (context) => {
+    const roles = { flaky: { ...worker, fallback: 'standby' }, standby: { handler: 'standIn' } };
+    const team = await stageFor(context, { module, team: { schemas, roles, breaker } });
     await team.run(goalFor('flaky', 'hang', { attempts: 1, timeout: '200ms' }));
     await team.run(goalFor('flaky', 'throw', { attempts: 1 }));
     expect(await breakerOf(team, 'flaky')).toMatchObject({ state: 'closed', failures: 2 });
 
-    await team.services('supervisor')[0].kill('SIGTERM');
+    await team.services('supervisor')[0].stop();
     await Promise.all([team.startSupervisor(), team.startSupervisor()]);
     await team.run(goalFor('flaky', 'throw', { attempts: 1 }));
     const began = team.noted('began', { role: 'flaky' });
@@ -123,7 +121,7 @@ describe('with a long cooldown', () => {
 test('a probe that is cancelled makes way for the next', async (context) => {
   const breaker = { failures: 1, window: '1h', cooldown: '100ms' };
   const roles = { flaky: { ...worker, timeout: '30m' } };
-  const team = await stageFor(context, { module, team: { schemas, roles, breaker } });
+  const team = await stageInMemoryFor(context, { module, team: { schemas, roles, breaker } });
   await team.run(goalFor('flaky', 'throw', { attempts: 1 }));
   await team.submit('probe', goalFor('flaky', 'recover'));
   await team.untilNoted('probing');
@@ -140,7 +138,7 @@ test('a probe that is cancelled makes way for the next', async (context) => {
 
 test('after each cooldown two supervisors let one probe through, and waiting costs no attempt', async (context) => {
   const breaker = { failures: 1, window: '1h', cooldown: '1s' };
-  const team = await stageFor(context, {
+  const team = await stageInMemoryFor(context, {
     module,
     team: { schemas, roles: { flaky: worker }, breaker },
   });

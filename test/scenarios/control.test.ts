@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { taskOf } from '../support/deployment';
+import { stageInMemory, stageInMemoryFor } from '../support/memory-stage';
 import { reporting, startModel } from 'reeve/testing';
 import { eventually, NO_BREAKER, ofType, stage, stageFor, statesOf } from './stage';
 
@@ -27,7 +28,6 @@ const module = `
       effect: 'read',
       run: ({ bytes }) => (note('exported', { bytes }), { text: ''.padEnd(bytes, '0123456') }),
     },
-    ...(process.env.WITHOUT_FAX ? [] : [{ name: 'fax', run: () => ({}) }]),
   ];
   const jobs = {
     finish: ({ taskId }) => ({ output: { done: taskId } }),
@@ -69,7 +69,7 @@ describe('one team', () => {
       sales: { handler: 'work', fallback: 'support' },
       support: { handler: 'work', fallback: 'sales' },
     };
-    team = await stage({ module, team: { tools, roles, breaker: NO_BREAKER } });
+    team = await stageInMemory({ module, team: { tools, roles, breaker: NO_BREAKER } });
   });
 
   const run = async (runId, goal) => team.client.follow(await team.submit(runId, goal));
@@ -230,8 +230,15 @@ describe('one team', () => {
       await team.untilNoted('aborted', { runId });
     },
   );
+});
 
-  // These keep the services busy, so they do not run beside the others.
+describe('on a real bus', () => {
+  let team;
+  afterAll(() => team?.stop());
+  beforeAll(async () => {
+    team = await stage({ module, team: { tools, roles: { clerk, hand }, breaker: NO_BREAKER } });
+  });
+
   test('Payload limit: a 20 MB result travels by reference, and arrives whole', async () => {
     const bytes = 20 * MEBIBYTE;
     const tasks = [
@@ -239,7 +246,7 @@ describe('one team', () => {
       job('digest', 'digest', { dependsOn: ['export'] }),
     ];
 
-    const outcome = await run('large', { tasks });
+    const outcome = await team.run({ id: 'large', tasks });
 
     const digest = createHash('sha256').update(''.padEnd(bytes, '0123456')).digest('hex');
     expect(outcome.status).toBe('succeeded');
@@ -254,7 +261,10 @@ describe('one team', () => {
   test('Payload limit: a result above it fails once, naming the tool and the size', async () => {
     const bytes = 33 * MEBIBYTE;
 
-    const outcome = await run('huge', { tasks: [call('export', 'archive.export', { bytes })] });
+    const outcome = await team.run({
+      id: 'huge',
+      tasks: [call('export', 'archive.export', { bytes })],
+    });
 
     expect(outcome).toMatchObject({ status: 'failed', tasks: [{ attempts: 1 }] });
     expect(outcome.reason).toContain('archive.export is 33.1 MiB, above the limit of 32 MiB');
@@ -292,25 +302,23 @@ describe('a changed team', () => {
       return reporting({ [/Report the (\w+)\./.exec(system)[1]]: 1 }, ['goal']);
     });
     context.onTestFinished(model.stop);
-    const team = await stageFor(context, { team: versionWith('total', model) });
-    const file = team.writeTeam(versionWith('sum', model), 'next.json');
+    const team = await stageInMemoryFor(context, { team: versionWith('total', model) });
+    const next = await team.load(versionWith('sum', model));
     const submitMany = (prefix, length) =>
       Promise.all(Array.from({ length }, (_, index) => team.submit(`${prefix}-${index}`)));
 
     const oldRuns = await submitMany('old', 50);
     await eventually(() => expect(model.requests.length).toBeGreaterThanOrEqual(50));
     const [[oldSupervisor], [oldWorker]] = [team.services('supervisor'), team.services('counter')];
-    await team.startSupervisor({ file });
-    await oldSupervisor.kill('SIGTERM');
+    await team.startSupervisor(next);
+    await oldSupervisor.stop();
 
     // The old worker has free slots, and must hand these back.
     const newRuns = await submitMany('new', 5);
-    await eventually(async () => {
-      expect((await team.consumer('work_counter')).num_redelivered).toBeGreaterThanOrEqual(5);
-    });
-    await team.startWorker('counter', { file });
+    await eventually(() => expect(team.redelivered('work_counter')).toBeGreaterThanOrEqual(5));
+    await team.startWorker('counter', next);
     // It lets its model calls finish before it goes.
-    const isGone = oldWorker.kill('SIGTERM');
+    const isGone = oldWorker.stop();
     release();
     await isGone;
 
@@ -331,7 +339,11 @@ describe('a changed team', () => {
     'Deploy breaks runs: a role or tool that is gone fails its task, and a revoked grant holds',
     async (context) => {
       const roles = { hand: { tools: [...hand.tools, 'fax'] }, archivist: clerk };
-      const team = await stageFor(context, { module, team: { tools, roles }, start: false });
+      const team = await stageInMemoryFor(context, {
+        module: `${module} tools.push({ name: 'fax', run: () => ({}) });`,
+        team: { tools, roles },
+        start: false,
+      });
       await Promise.all([team.startSupervisor(), team.startWorker('hand')]);
       const later = { dependsOn: ['pay'] };
       const tasks = [
@@ -343,9 +355,8 @@ describe('a changed team', () => {
       const { questions } = await team.client.follow(await team.submit('old', { tasks }));
 
       await team.killAll();
-      const next = { tools, roles: { hand: { tools: ['pay'] } } };
-      const options = { file: team.writeTeam(next, 'next.json'), env: { WITHOUT_FAX: '1' } };
-      await Promise.all([team.startSupervisor(options), team.startWorker('hand', options)]);
+      const next = await team.load({ tools, roles: { hand: { tools: ['pay'] } } }, module);
+      await Promise.all([team.startSupervisor(next), team.startWorker('hand', next)]);
       const outcome = await team.answer(questions[0], 'approve');
 
       const failure = (words) => ({
@@ -370,7 +381,7 @@ describe('a changed team', () => {
       const team = await stageFor(context, { module, team: version('old') });
       const file = team.writeTeam(version('new'), 'next.json');
       async function replaceSupervisor(options?) {
-        await team.services('supervisor')[0].kill('SIGTERM');
+        await team.services('supervisor')[0].stop();
         return team.startSupervisor(options);
       }
       await Promise.all([replaceSupervisor({ file }), team.startWorker('clerk', { file })]);
@@ -404,7 +415,7 @@ test('Scaled to zero too soon: queued and running work counts, a question does n
   const { questions } = await team.client.follow(runId);
   await untilSignal(0);
 
-  await worker.kill('SIGTERM');
+  await worker.stop();
   await team.client.answer({ questionId: questions[0].id, choice: 'approve' });
   await untilSignal(1);
 

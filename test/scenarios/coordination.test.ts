@@ -13,7 +13,7 @@ afterAll(() => team.stop());
 
 const SYNTHESIZED = { type: 'plan', synthesize: true };
 
-describe('after a kill -9, plan, route and converse repeat no delegation', () => {
+describe('after a crash, plan, route and converse repeat no delegation', () => {
   /** Each has the finder work, then the writer send. Its last call comes after both. */
   const leads = [
     {
@@ -186,7 +186,7 @@ describe('threads', () => {
     expect((await later.at(-1).outcome()).status).toBe('succeeded');
     const seen = later.map(({ requests }) => requests[0].brief.match(/(?<=Goal)\d/g).join(''));
     expect(seen).toEqual(['01', '012', '0123', '01234']);
-    await second.kill('SIGTERM');
+    await second.stop();
   });
 
   test('a long history is condensed once, and its runs keep the full text', async () => {

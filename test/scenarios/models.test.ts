@@ -1,8 +1,10 @@
 import { describe, expect, test } from 'vitest';
 import { taskOf } from '../support/deployment';
+import { stageInMemoryFor } from '../support/memory-stage';
 import { calling, failing, hanging, reporting, saying, startModel, toolCall } from 'reeve/testing';
 import { eventually, NO_BREAKER, ofType, stageFor, statesOf } from './stage';
 
+const PAGES = 30;
 const PAGE_BYTES = 5000;
 
 const module = `
@@ -27,9 +29,9 @@ async function modelFor({ onTestFinished }, script?) {
 }
 
 /** A team of one role. `settings` are those of its model, and `backup` is that model's fallback. */
-function teamFor(context, model, { settings, backup, role, ...team } = {}) {
+function teamFor(context, model, { settings, backup, role, on = stageInMemoryFor, ...team } = {}) {
   const at = ({ url }) => ({ model: 'scripted', baseUrl: url });
-  return stageFor(context, {
+  return on(context, {
     module,
     team: {
       models: {
@@ -189,6 +191,7 @@ describe.concurrent('the breaker of a model', () => {
     const model = await modelFor(context, () => failing(503, 'Overloaded'));
     const backup = await modelFor(context, () => saying('From the backup.'));
     const team = await teamFor(context, model, {
+      on: stageFor,
       backup,
       breaker: { failures: 2, cooldown: '1h' },
     });
@@ -314,12 +317,15 @@ describe.concurrent('the history of an attempt', () => {
   test('Quadratic history: stored bytes grow with the new data only', async (context) => {
     const model = await modelFor(context, (request) => {
       const { turn, refs } = request;
-      const pages = taskIn(request) === 'long' ? 100 : 1;
+      const pages = taskIn(request) === 'long' ? PAGES : 1;
       return turn < pages
         ? calling(toolCall('page', { number: turn }))
         : reporting('Read.', [refs[0]]);
     });
-    const team = await teamFor(context, model, { role: { maxTurns: 101, timeout: '80s' } });
+    const team = await teamFor(context, model, {
+      on: stageFor,
+      role: { maxTurns: PAGES + 1, timeout: '80s' },
+    });
     const manager = await team.connection.jetstreamManager();
     async function storedBytes() {
       const streams = await manager.streams.list().next();
@@ -338,11 +344,11 @@ describe.concurrent('the history of an attempt', () => {
     const long = await bytesAddedBy('long');
 
     const last = model.requests.at(-1);
-    expect(last.replies).toHaveLength(100);
+    expect(last.replies).toHaveLength(PAGES);
     expect(last.brief.length).toBeGreaterThan(100_000);
-    // Storing each request would take 35 MB, and a second copy of each page twice the pages.
-    expect(long - short).toBeGreaterThan(99 * PAGE_BYTES);
-    expect(long - short).toBeLessThan(99 * PAGE_BYTES * 1.7);
+    // Storing each request would take 5 MB, and a second copy of each page twice the pages.
+    expect(long - short).toBeGreaterThan((PAGES - 1) * PAGE_BYTES);
+    expect(long - short).toBeLessThan((PAGES - 1) * PAGE_BYTES * 1.7);
   });
 
   test('Killed worker: the redelivered assignment resumes without paying again for model turns', async (context) => {

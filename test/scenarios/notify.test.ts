@@ -1,4 +1,6 @@
-import { describe, expect, test } from 'vitest';
+import { randomUUID } from 'node:crypto';
+import { describe, expect, test, vi } from 'vitest';
+import { stageInMemoryFor } from '../support/memory-stage';
 import { eventually, NO_BREAKER, receiverFor, stageFor } from './stage';
 
 /** Whoever knows the path of a chat service's webhook can post to it. */
@@ -19,16 +21,19 @@ const module = `
 const asking = { tasks: [{ id: 'pay', role: 'clerk', tool: 'pay', inputs: { order: 'A-1' } }] };
 const failing = { tasks: [{ id: 'fetch', role: 'clerk', tool: 'fetch' }] };
 
-async function notifying(context, { statusFor, events, env } = {}) {
+async function notifying(context, { statusFor, events, env, on = stageInMemoryFor } = {}) {
   const { url, posts } = await receiverFor(context, statusFor);
-  const team = await stageFor(context, {
+  // Supervisors in this process all read its environment.
+  const urlEnv = `CHAT_WEBHOOK_${randomUUID().slice(0, 8).toUpperCase()}`;
+  vi.stubEnv(urlEnv, url + SECRET_PATH);
+  const team = await on(context, {
     module,
-    env: { CHAT_WEBHOOK: url + SECRET_PATH, REEVE_PUBLIC_URL: 'https://reeve.test', ...env },
+    env: { [urlEnv]: url + SECRET_PATH, REEVE_PUBLIC_URL: 'https://reeve.test', ...env },
     team: {
       owner: 'support-ops',
       tools: { pay: { approval: true } },
       roles: { clerk: { tools: ['pay', 'fetch'] } },
-      notify: { urlEnv: 'CHAT_WEBHOOK', events },
+      notify: { urlEnv, events },
       breaker: NO_BREAKER,
     },
   });
@@ -39,6 +44,7 @@ async function notifying(context, { statusFor, events, env } = {}) {
 describe.concurrent('notify', () => {
   test('posts each question and each failure once, and no success', async (context) => {
     const { team, posts, untilAllTaken } = await notifying(context, {
+      on: stageFor,
       env: { OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT: 'true' },
     });
 
@@ -89,12 +95,12 @@ describe.concurrent('notify', () => {
       taken.push(body);
       return 200;
     }
-    const { team, posts, untilAllTaken } = await notifying(context, { statusFor });
+    const { team, posts, untilAllTaken } = await notifying(context, { on: stageFor, statusFor });
 
     await team.run(failing);
     await eventually(() => expect(posts.length).toBeGreaterThanOrEqual(2));
     const [supervisor] = team.services('supervisor');
-    await supervisor.kill('SIGTERM');
+    await supervisor.stop();
     isDown = false;
     await team.startSupervisor();
     await untilAllTaken();
@@ -117,8 +123,8 @@ describe.concurrent('notify', () => {
     expect(failures).toMatchObject(Array(10).fill({ status: 'failed' }));
     expect(outcome.status).toBe('succeeded');
     // Not one post has even timed out yet, so no run can have waited for one.
-    const [{ output }] = team.services('supervisor');
-    expect(output.stdout + output.stderr).not.toContain('posted again');
+    const [{ logs }] = team.services('supervisor');
+    expect(JSON.stringify(logs)).not.toContain('posted again');
     expect(await team.backlog('notices')).toBe(11);
   });
 });

@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { taskOf } from '../support/deployment';
+import { stageInMemoryFor } from '../support/memory-stage';
 import { eventually, NO_BREAKER, stage, stageFor, statesOf } from './stage';
 
 const options = {
@@ -231,7 +232,7 @@ describe.concurrent('while a question waits', () => {
   };
 
   test('Forgotten question: the run fails at its deadline, though every supervisor restarted', async (context) => {
-    const team = await stageFor(context, cashierOnly);
+    const team = await stageInMemoryFor(context, cashierOnly);
     const goal = { tasks: [payment('A-1')], budget: { wait: '8s' } };
     const [question] = await ask(team, 'forgotten', goal);
 
@@ -275,7 +276,7 @@ describe.concurrent('while a question waits', () => {
   });
 
   test('its run holds no worker slot and no lease', async (context) => {
-    const team = await stageFor(context, cashierOnly);
+    const team = await stageInMemoryFor(context, cashierOnly);
 
     // The role has one slot, so each could only ask once the one before had let go.
     const questions = [];

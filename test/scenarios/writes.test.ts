@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { stageInMemory } from '../support/memory-stage';
 import { eventually, NO_BREAKER, ofType, stage, stageFor } from './stage';
 
 describe.concurrent('a write whose receipt is still to come', () => {
@@ -128,7 +129,7 @@ describe.concurrent('Paid on every attempt', () => {
   let team;
   afterAll(() => team?.stop());
   beforeAll(async () => {
-    team = await stage({
+    team = await stageInMemory({
       module: `
         import { randomUUID } from 'node:crypto';
         export const tools = [{

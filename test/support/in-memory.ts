@@ -13,7 +13,7 @@ import { CALM, MemoryWire } from '../simulator/memory-wire';
 const SILENT = { debug() {}, info() {}, warn() {}, error() {} };
 
 /** The server's leases and a killed host's timers would otherwise keep the process alive. */
-function stoppableClock() {
+export function stoppableClock() {
   const timers = new Set<() => void>();
   let isStopped = false;
   return {

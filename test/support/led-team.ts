@@ -1,6 +1,7 @@
 // A team without tasks, so that each goal can bring its own pattern, and its own script for the model.
 import { randomUUID } from 'node:crypto';
-import { NO_BREAKER, stage } from '../scenarios/stage';
+import { NO_BREAKER } from '../scenarios/stage';
+import { stageInMemory } from './memory-stage';
 import { calling, saying, startModel, toolCall } from 'reeve/testing';
 
 export const planning = (...tasks) => calling(toolCall('submit_plan', { tasks }));
@@ -49,10 +50,9 @@ export async function ledTeam({ roles, ...team } = {}) {
   const model = await startModel((request) =>
     scripts.get(/script=(\S+)/.exec(request.brief)[1])(request),
   );
-  const staged = await stage({
+  const staged = await stageInMemory({
     model,
     module: MODULE,
-    coordinator: true,
     team: { roles: { ...ROLES, ...roles }, breaker: NO_BREAKER, ...team },
   });
 

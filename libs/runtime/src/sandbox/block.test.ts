@@ -130,7 +130,11 @@ describe('a broken or hostile block', () => {
     expect(output.delegations).toEqual([]);
   });
 
-  it('is stopped when its time is up, and never holds up the event loop', async () => {
+  it('is stopped when its time is up, and never holds up the event loop', async (context) => {
+    const { blockMs } = LIMITS;
+    // With its grace, a block that cannot be interrupted still outlasts the pause allowed below.
+    Object.assign(LIMITS, { blockMs: 600 });
+    context.onTestFinished(() => void Object.assign(LIMITS, { blockMs }));
     const delay = monitorEventLoopDelay();
     delay.enable();
     const replies = await Promise.all(
@@ -147,7 +151,7 @@ describe('a broken or hostile block', () => {
         error: expect.stringMatching(/stopped after/),
       });
     }
-    expect(delay.max / 1e6).toBeLessThan(LIMITS.blockMs / 2);
+    expect(delay.max / 1e6).toBeLessThan(blockMs / 2);
   });
 
   it('has its output cut, and is told so', async () => {

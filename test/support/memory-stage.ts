@@ -1,0 +1,181 @@
+// Like `stage`, but in this process and on the bus in memory. Each service can be killed by itself.
+import { EventEmitter, once } from 'node:events';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { Bus, ServiceRunner } from '@reeve/bus';
+import { Client } from '@reeve/client';
+import { connectOverHttp, Worker } from '@reeve/runtime';
+import { Supervisor } from '@reeve/supervisor/core';
+import { loadTeam } from '@reeve/team';
+import { expect } from 'vitest';
+import { eventually } from '../scenarios/stage';
+import { Host } from '../simulator/host';
+import { MemoryServer } from '../simulator/memory-server';
+import { CALM, MemoryWire } from '../simulator/memory-wire';
+import { stoppableClock } from './in-memory';
+
+/** What a module may call, as in a deployment, and the test's side of that. */
+function notesAndGates() {
+  const notes = [];
+  const opened = new Set();
+  const gates = new EventEmitter().setMaxListeners(0);
+  return {
+    prelude: {
+      note: (what, fields = {}) => void notes.push(structuredClone({ what, ...fields })),
+      isOpen: (gate) => opened.has(gate),
+      async until(gate, signal) {
+        if (!opened.has(gate)) await once(gates, gate, { signal });
+      },
+    },
+    notes: (what?) => notes.filter((note) => !what || note.what === what),
+    open: (gate) => void (opened.add(gate), gates.emit(gate)),
+  };
+}
+
+function loggerInto(logs) {
+  const log = (fields, msg) => void logs.push({ ...fields, msg });
+  return { debug() {}, info: log, warn: log, error: log };
+}
+
+/**
+ * Takes the `team`, `module`, `model`, `env` and `start` of `deploy`. The coordinator always runs.
+ * A killed service reaches the bus no more, but a handler of its goes on until it calls a tool.
+ */
+export async function stageInMemory({ team, module, model, env = {}, start = true }) {
+  const folder = mkdtempSync(join(tmpdir(), 'reeve-test-'));
+  const clock = stoppableClock();
+  const server = new MemoryServer(clock);
+  const { prelude, notes, open } = notesAndGates();
+  globalThis[folder] = prelude;
+  const versions = [];
+  const services = new Set();
+  const deliveries = [];
+
+  class WatchedWire extends MemoryWire {
+    consume(queue, slots, handle) {
+      return super.consume(queue, slots, (leased) => {
+        deliveries.push({ stream: queue.stream, delivery: leased.delivery });
+        return handle(leased);
+      });
+    }
+  }
+  const connect = (host) => new Bus(new WatchedWire(server, host, CALM), 'test', host);
+  const client = new Client(connect(new Host('client', clock)));
+
+  /** Gives a version of the team, for services to start with. */
+  async function load(definition, code = module) {
+    const [file, moduleFile] = ['json', 'mjs'].map((type) => `team-${versions.length}.${type}`);
+    const head = `const { note, isOpen, until } = globalThis[${JSON.stringify(folder)}];\n`;
+    if (code) writeFileSync(join(folder, moduleFile), head + code);
+    const models = model && { default: { model: 'scripted', baseUrl: model.url } };
+    const modules = code && [`./${moduleFile}`];
+    const written = { name: 'test', models, modules, ...definition };
+    writeFileSync(join(folder, file), JSON.stringify(written));
+    versions.push(await loadTeam(join(folder, file), env));
+    return versions.at(-1);
+  }
+  const first = await load(team);
+
+  async function startService(role, create) {
+    const host = new Host(role, clock);
+    const logs = [];
+    const core = create(connect(host), loggerInto(logs));
+    const runner = new ServiceRunner(core, host, loggerInto(logs));
+    const end = () => (services.delete(service), host.kill());
+    const service = {
+      role,
+      logs,
+      kill: () => (end(), core.close()),
+      /** Drains it, as SIGTERM does. */
+      stop: () => runner.stop().then(end),
+    };
+    services.add(service);
+    await runner.start();
+    return service;
+  }
+
+  function stored(stream, subject?) {
+    return server
+      .stream(`reeve_test_${stream}`)
+      .messages.filter((message) => !subject || message.subject === `reeve.test.${subject}`)
+      .map(({ data }) => JSON.parse(Buffer.from(data).toString()));
+  }
+
+  function noted(what, fields = {}) {
+    const matches = (note) => Object.entries(fields).every(([key, value]) => note[key] === value);
+    return notes(what).filter(matches);
+  }
+
+  const staged = {
+    client,
+    load,
+    startSupervisor: (version = first) =>
+      startService(
+        'supervisor',
+        (bus, logger) =>
+          new Supervisor(bus, logger, { ...version, activate: false, environment: env }),
+      ),
+    startWorker: (role, version = first) =>
+      startService(
+        role,
+        (bus, logger) => new Worker(bus, version, role, logger, connectOverHttp(env)),
+      ),
+    services: (role?) => [...services].filter((service) => !role || service.role === role),
+    killAll: (role?) => Promise.all(staged.services(role).map((service) => service.kill())),
+
+    submit: (id, goal = {}) => client.submit({ id, goal: id, ...goal }),
+    run: async (goal = {}) => client.follow(await client.submit({ goal: 'Do the work', ...goal })),
+    answer: async (question, choice, fields = {}) =>
+      client.follow(await client.answer({ questionId: question.id, choice, ...fields })),
+    untilOutcome: (runId, expected) =>
+      eventually(async () => {
+        const outcome = await client.outcome(runId);
+        expect(outcome).toMatchObject(expected);
+        return outcome;
+      }),
+    events: async (runId, type) =>
+      (await client.events(runId)).filter((event) => event.type === type),
+
+    notes,
+    noted,
+    open,
+    untilNoted: (what, fields = {}, count = 1) =>
+      eventually(() => {
+        const found = noted(what, fields);
+        expect(found.length, `notes of "${what}"`).toBeGreaterThanOrEqual(count);
+        return found;
+      }),
+
+    journal: async (role, runId, number = 1) =>
+      stored(`journal_${role}`, `journal.${role}.${runId}.${number}`).flat(),
+    storedOutcomes: async () => stored('outcomes'),
+    backlog: async (queue) => server.stream(`reeve_test_${queue}`).messages.length,
+    /** How many of a queue's messages were delivered more than once. */
+    redelivered: (queue) =>
+      deliveries.filter(
+        ({ stream, delivery }) => stream === `reeve_test_${queue}` && delivery === 2,
+      ).length,
+
+    async stop() {
+      clock.stop();
+      await staged.killAll();
+      for (const version of versions) version.close();
+      delete globalThis[folder];
+      rmSync(folder, { recursive: true, force: true });
+    },
+  };
+
+  if (start) {
+    await staged.startSupervisor();
+    await Promise.all(Object.keys(first.team.roles).map((role) => staged.startWorker(role)));
+  }
+  return staged;
+}
+
+/** A stage in memory that ends with its test. */
+export async function stageInMemoryFor({ onTestFinished }, options) {
+  const team = await stageInMemory(options);
+  onTestFinished(team.stop);
+  return team;
+}
