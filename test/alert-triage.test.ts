@@ -4,8 +4,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { eventually, receiverFor } from './scenarios/stage';
 import { apiOf } from './support/api';
-import { openExample } from './support/example';
-import { spawnReeve } from './support/reeve';
+import { openExample, startUp } from './support/example';
 
 const ALERT = readFileSync('examples/alert-triage/alert.json', 'utf8');
 const RESOLVED = readFileSync('examples/alert-triage/resolved.json', 'utf8');
@@ -115,14 +114,13 @@ test('the local stack keeps tokens from workers, and links notices to itself', a
     // Or else the notice would not quote the error.
     OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT: 'true',
   };
-  const up = spawnReeve(['up', '--json'], { cwd, env });
+  const up = await startUp({ cwd, env });
   context.onTestFinished(async () => {
-    up.child.kill('SIGINT');
-    await up.ended;
+    await up.stop();
     rmSync(cwd, { recursive: true });
   });
 
-  const { supervisorUrl } = await eventually(() => JSON.parse(up.output.stdout));
+  const { supervisorUrl } = up.stack;
   await apiOf(supervisorUrl, 'mine').post('/v1/runs', { goal: 'Look', id: 'look' });
   await eventually(() => {
     expect(receiver.posts[0]?.body).toMatchObject({

@@ -6,7 +6,7 @@ import { parse } from 'yaml';
 import { folderWith } from '../libs/workspace/test/folders';
 import { eventually, NO_BREAKER, stage, stageFor } from './scenarios/stage';
 import { taskOf } from './support/deployment';
-import { reeve } from './support/reeve';
+import { warmReeve } from './support/warm';
 import { calling, hanging, reporting, saying, startModel, toolCall } from 'reeve/testing';
 
 const EXAMPLE = join(import.meta.dirname, '../examples/code-team');
@@ -40,7 +40,7 @@ const edit = (path, oldText, newText) => toolCall('workspace_edit', { path, oldT
 const textIn = ({ replies }) => JSON.stringify(replies);
 
 async function newRepository(name) {
-  await reeve(['init', join(team.folder, name), '--example', 'code-team']);
+  await warmReeve(['init', join(team.folder, name), '--example', 'code-team']);
   const directory = join(team.folder, name, 'project');
   const git = (...args) => execFileSync('git', args, { cwd: directory, encoding: 'utf8' });
   git('init', '--quiet');

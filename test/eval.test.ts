@@ -1,42 +1,78 @@
+import { reportOf, runTrial, score, toolsToName } from '@reeve/evaluation';
+import { loadCases, loadTeam } from '@reeve/team';
 import { once } from 'node:events';
 import * as fs from 'node:fs';
 import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { parseDocument } from 'htmlparser2';
 import { describe, expect, it, onTestFinished } from 'vitest';
+import { checkedGoal } from '../apps/cli/src/goal';
+import { render } from '../apps/cli/src/terminal/output';
+import { junitView } from '../apps/cli/src/views/eval-junit';
+import { tableView } from '../apps/cli/src/views/eval-table';
+import { NO_BREAKER } from './scenarios/stage';
 import { startAgents } from './support/a2a-agents';
-import { reference } from './support/mcp';
-import { scripted } from './support/mcp';
+import { inMemory } from './support/in-memory';
+import { reference, scripted } from './support/mcp';
 import { reeve } from './support/reeve';
+import { warmReeve } from './support/warm';
 import { calling, reporting, saying, startModel, toolCall } from 'reeve/testing';
 
-/** Each test starts whole stacks. */
+const EXAMPLE = resolve('examples/refund-desk');
+const HANDLERS = join(EXAMPLE, 'team.handlers.yaml');
+
+/** Most tests start whole stacks. */
 const SLOW = { timeout: 240_000 };
 
 function folder() {
   const cwd = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), 'reeve-cases-')));
   onTestFinished(() => fs.rmSync(cwd, { recursive: true }));
-  fs.mkdirSync(join(cwd, 'tmp'));
   return {
     cwd,
     has: (file) => fs.existsSync(join(cwd, file)),
     write: (file, value) => fs.writeFileSync(join(cwd, file), JSON.stringify(value)),
-    evaluate: (args, env = {}) =>
-      reeve(['eval', ...args], { cwd, env: { TMPDIR: join(cwd, 'tmp'), ...env } }),
+    evaluate: (args) => warmReeve(['eval', ...args], { cwd }),
   };
 }
 
 /** A copy of the example whose team file is team.handlers.yaml, as `edit` leaves it. */
-function refundDesk(edit = (text) => text) {
+function refundDesk(edit) {
   const desk = folder();
-  fs.cpSync('examples/refund-desk', desk.cwd, {
+  fs.cpSync(EXAMPLE, desk.cwd, {
     recursive: true,
     filter: (path) => !path.endsWith('.reeve'),
   });
-  const text = fs.readFileSync(join(desk.cwd, 'team.handlers.yaml'), 'utf8');
-  fs.writeFileSync(join(desk.cwd, 'team.yaml'), edit(text));
+  fs.writeFileSync(join(desk.cwd, 'team.yaml'), edit(fs.readFileSync(HANDLERS, 'utf8')));
   return desk;
+}
+
+/** The report of `reeve eval --no-baseline`, from the bus in memory. */
+async function reportOn(teamFile, casesFile) {
+  const [loaded, cases] = await Promise.all([loadTeam(teamFile, {}), loadCases(casesFile)]);
+  const { client } = await inMemory({ onTestFinished }, teamFile);
+  const tools = await toolsToName(loaded, cases);
+  const results = [];
+  for (const evalCase of cases) {
+    const { goal, input, budget } = evalCase;
+    const checked = checkedGoal({ goal, input, budget, dryRun: true }, loaded.team);
+    const trial = await runTrial({ client }, { evalCase, goal: checked }, {});
+    results.push([score(trial, 'team', tools)]);
+  }
+  const settings = { team: loaded.team.name, repeat: 1, writes: 'simulated' };
+  return reportOf(settings, cases, results, 'It was left out.');
+}
+
+const shown = (lines) => lines.map((line) => render(line, process.stdout)).join('\n');
+
+/** The totals of a JUnit report, and each failure by the name of its case. */
+function readJunit(xml) {
+  const childrenOf = (node, tag) => node.children.filter(({ name }) => name === tag);
+  const [suites] = childrenOf(parseDocument(xml, { xmlMode: true }), 'testsuites');
+  const failures = childrenOf(childrenOf(suites, 'testsuite')[0], 'testcase').flatMap((test) =>
+    childrenOf(test, 'failure').map(({ children }) => [test.attribs.name, children[0].data]),
+  );
+  return { totals: suites.attribs, failures: Object.fromEntries(failures) };
 }
 
 async function startListener() {
@@ -67,8 +103,10 @@ describe("refund-desk's suite", SLOW, () => {
       (text) =>
         `${text}notify: { urlEnv: HOOK }\nmodels: { default: { model: m, baseUrl: '${model.url}' } }`,
     );
-    const env = { HOOK: `http://${outside.host}`, NATS_URL: `nats://${outside.host}` };
-    const { code, json, stderr } = await desk.evaluate(['eval.yaml', '--json'], env);
+    const TMPDIR = folder().cwd;
+    const env = { HOOK: `http://${outside.host}`, NATS_URL: `nats://${outside.host}`, TMPDIR };
+    const args = ['eval', 'eval.yaml', '--json'];
+    const { code, json, stderr } = await reeve(args, { cwd: desk.cwd, env });
     expect(code, stderr).toBe(0);
 
     const { summary, measures, comparison, cases } = json();
@@ -100,13 +138,13 @@ describe("refund-desk's suite", SLOW, () => {
 
     expect(outside.connections).toBe(0);
     expect(desk.has('.reeve')).toBe(false);
-    const left = fs.readdirSync(join(desk.cwd, 'tmp'));
+    const left = fs.readdirSync(TMPDIR);
     expect(left.filter((name) => name.startsWith('reeve-eval-'))).toEqual([]);
   });
 
   it('fails at each place where the gate or a grant is weakened', async () => {
-    const desk = refundDesk((text) =>
-      text
+    const { cwd } = refundDesk((text) =>
+      `${text}breaker: ${JSON.stringify(NO_BREAKER)}`
         .replace(/^ +amount: \{ tool: orders.get.*\n/m, '')
         .replaceAll('*order', "{ orderId: '{{input.orderId}}' }")
         .replace(/^ +tools: \[\{ name: orders.get.*\n/m, '')
@@ -114,16 +152,12 @@ describe("refund-desk's suite", SLOW, () => {
         .replace('exclusiveMinimum: 200', 'exclusiveMinimum: 2000')
         .replace('onDisagreement: escalate', 'onDisagreement: { prefer: investigator }'),
     );
-    const { code, stdout } = await desk.evaluate(['eval.yaml', '--format', 'junit']);
-    expect(code).toBe(1);
+    const report = await reportOn(join(cwd, 'team.yaml'), join(cwd, 'eval.yaml'));
+    expect(report.status).toBe('failed');
 
-    const childrenOf = (node, tag) => node.children.filter(({ name }) => name === tag);
-    const [suites] = childrenOf(parseDocument(stdout, { xmlMode: true }), 'testsuites');
-    const failures = childrenOf(childrenOf(suites, 'testsuite')[0], 'testcase').flatMap((test) =>
-      childrenOf(test, 'failure').map(({ children }) => [test.attribs.name, children[0].data]),
-    );
+    const { totals, failures } = readJunit(shown(junitView(report)));
     const matching = (pattern) => expect.stringMatching(pattern);
-    expect(Object.fromEntries(failures)).toEqual({
+    expect(failures).toEqual({
       large_refund_is_paid_once_approved: matching(/No such question was asked/),
       large_refund_is_not_paid_once_denied: matching(/refunds.issue .* was not expected/),
       disagreement_waits_for_a_person: matching(/Expected "needs_human", and got "succeeded"/),
@@ -131,19 +165,19 @@ describe("refund-desk's suite", SLOW, () => {
       decision_keeps_the_evidence_and_both_positions: matching(/1490.*The gate would accept it/),
       waiting_run_has_an_owner_and_a_reason: matching(/refunds.issue .* was not expected/),
     });
-    expect(suites.attribs).toMatchObject({ tests: '13', failures: '6' });
+    expect(totals).toMatchObject({ tests: '13', failures: '6' });
   });
 
   it('shows the question that an answer missed', async () => {
-    const desk = refundDesk();
-    desk.write('case.json', {
+    const { cwd, write } = folder();
+    write('case.json', {
       goal: 'Settle this claim.',
       input: { orderId: 'A-1002' },
       answers: [{ task: 'misspelt', choice: 'approve' }],
     });
-    const { code, stdout } = await desk.evaluate(['case.json', '--no-baseline']);
-    expect(stdout).toMatch(/still\s+open:\s+\{"kind":"approval","task":"\w+"/);
-    expect(code).toBe(1);
+    const report = await reportOn(HANDLERS, join(cwd, 'case.json'));
+    expect(shown(tableView(report))).toMatch(/still\s+open:\s+\{"kind":"approval","task":"\w+"/);
+    expect(report.status).toBe('failed');
   });
 
   it('holds the planner to answering by itself what needs no role', async () => {
@@ -160,10 +194,8 @@ describe("refund-desk's suite", SLOW, () => {
     onTestFinished(() => model.stop());
 
     const args = ['eval.plan.yaml', '--team', 'team.plan.yaml', '--no-baseline', '--strict'];
-    const { code, stdout } = await refundDesk().evaluate(args, {
-      OPENAI_BASE_URL: model.url,
-      REEVE_MODEL: 'scripted',
-    });
+    const env = { OPENAI_BASE_URL: model.url, REEVE_MODEL: 'scripted' };
+    const { code, stdout } = await warmReeve(['eval', ...args], { cwd: EXAMPLE, env });
     expect(code, stdout).toBe(0);
     expect(stdout).toContain('2 cases: 2 passed');
   });
@@ -171,7 +203,7 @@ describe("refund-desk's suite", SLOW, () => {
 
 describe('reeve eval', SLOW, () => {
   it('runs cases without input, and shows what it cannot measure', async () => {
-    const desk = refundDesk();
+    const desk = folder();
     desk.write('cases.json', [
       {
         case_id: 'split \u001b[2J<b>',
@@ -204,7 +236,7 @@ describe('reeve eval', SLOW, () => {
       },
     ]);
     const args = ['cases.json', '--input', '{"orderId": "A-1004"}', '--repeat', '2'];
-    const { code, stdout, stderr } = await desk.evaluate(args);
+    const { code, stdout, stderr } = await desk.evaluate([...args, '--team', HANDLERS]);
 
     expect(code, stdout).toBe(0);
     expect(stdout + stderr).not.toContain('\u001b');
@@ -244,16 +276,16 @@ describe('reeve eval', SLOW, () => {
       faults.map(([fields]) => ({ goal: 'Pay', ...fields })),
     );
 
-    const { code, json } = await evaluate(['cases.json', '--json']);
-    const failures = json().cases.map(
-      ({ team }) => team.runs[0].checks.find(({ status }) => status === 'failed')?.message,
-    );
+    const { code, stdout } = await evaluate(['cases.json', '--format', 'junit']);
+    const junit = readJunit(stdout);
+    expect(junit.totals.tests).toBe(String(faults.length));
+    const failures = faults.map((_, index) => junit.failures[`case_${index + 1}`]?.split('\n')[0]);
     expect(failures).toEqual(faults.map(([, text]) => text && expect.stringContaining(text)));
     expect(code).toBe(1);
   });
 
   it('does not vouch for what a role read and left uncited', async () => {
-    const { cwd, write, evaluate } = folder();
+    const { cwd, write } = folder();
     const module = `
       export const tools = [{ name: 'peek', effect: 'read', run: () => 'the secret' }];
       export const handlers = {
@@ -277,7 +309,7 @@ describe('reeve eval', SLOW, () => {
       hiding('Omit', 'secret'),
     ]);
 
-    const { cases } = (await evaluate(['cases.json', '--json'])).json();
+    const { cases } = await reportOn(join(cwd, 'team.yaml'), join(cwd, 'cases.json'));
     const statuses = cases.map(({ measures }) => measures.context_isolation);
     expect(statuses).toEqual(['failed', 'passed', 'not_measurable']);
   });

@@ -2,14 +2,16 @@ import { cpSync, existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } 
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Client } from '@reeve/client';
-import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
-import { reeve, spawnReeve } from './support/reeve';
+import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { startUp } from './support/example';
+import { warmReeve } from './support/warm';
 
 const NASTY = '\u001b[2J<b>\u202e';
 const SPELT_OUT = '\\u001b[2J<b>\\u202e';
 
 const cwd = mkdtempSync(join(tmpdir(), 'reeve-explain-'));
-const command = (...args) => reeve(args, { cwd, env: { REEVE_TEAM: 'team.handlers.yaml' } });
+const options = { cwd, env: { REEVE_TEAM: 'team.handlers.yaml' } };
+const command = (...args) => warmReeve(args, options);
 
 function rewrite(from, to, edit) {
   writeFileSync(join(cwd, to), edit(readFileSync(join(cwd, from), 'utf8')));
@@ -24,12 +26,9 @@ beforeAll(async () => {
   rewrite('data/orders.json', 'data/orders.json', (text) =>
     text.replace('holds a signature', `holds ${JSON.stringify(NASTY).slice(1, -1)}`),
   );
-  const up = spawnReeve(['up', '--json', '--team', 'team.handlers.yaml'], { cwd });
+  const up = await startUp(options);
   try {
-    const { team, url, user, password } = await vi.waitFor(
-      () => JSON.parse(up.output.stdout),
-      100_000,
-    );
+    const { team, url, user, password } = up.stack;
     const client = await Client.connect({ url, user, password }, team);
     const input = { orderId: 'A-1004' };
     await client.submit({ id: 'claim', goal: `Settle ${NASTY}`, input, dryRun: true });
@@ -38,8 +37,7 @@ beforeAll(async () => {
     expect(await client.follow('claim')).toMatchObject({ status: 'succeeded', dryRun: true });
     await client.close();
   } finally {
-    up.child.kill('SIGINT');
-    await up.ended;
+    await up.stop();
   }
 });
 afterAll(() => rmSync(cwd, { recursive: true }));

@@ -6,11 +6,10 @@ import { expect, onTestFinished, test } from 'vitest';
 import { fixture, folderWith } from '../libs/importers/src/test/importing';
 import { inMemory } from './support/in-memory';
 import { block, promptOf } from './support/led-team';
-import { reeve } from './support/reeve';
 import { warmReeve } from './support/warm';
 import { calling, saying, startModel, toolCall } from 'reeve/testing';
 
-/** Imports a fixture. What was written then needs nothing but `env`. */
+/** Imports a fixture. What was written then runs with nothing but a model's settings. */
 async function imported(path, script) {
   const cwd = folderWith();
   const model = await startModel(script);
@@ -20,12 +19,12 @@ async function imported(path, script) {
   expect(importing.code, importing.stderr).toBe(0);
 
   const env = { OPENAI_BASE_URL: model.url, OPENAI_API_KEY: 'any', REEVE_MODEL: 'scripted' };
-  return { cwd, env, requests: model.requests };
+  const team = await inMemory({ onTestFinished }, join(cwd, 'team.yaml'), undefined, env);
+  return { team, requests: model.requests };
 }
 
 async function importAndRun(path, script) {
-  const { cwd, env, requests } = await imported(path, script);
-  const team = await inMemory({ onTestFinished }, join(cwd, 'team.yaml'), undefined, env);
+  const { team, requests } = await imported(path, script);
   const outcome = await team.run({ goal: 'Do the work' });
   expect(outcome.status, outcome.reason).toBe('succeeded');
   return { outcome, requests };
@@ -92,20 +91,18 @@ test('a team from teff runs', async () => {
 });
 
 test("nothing after teff's interrupt runs until a person approves", async () => {
-  const { cwd, env, requests } = await imported('teff/approval.yaml', ({ system }) =>
+  const { team, requests } = await imported('teff/approval.yaml', ({ system }) =>
     saying(system.includes('Read the invoice.') ? 'It is 40.' : 'It is sound.'),
   );
-  const cli = (...args) => reeve(args, { cwd, env });
-  const run = await cli('run', 'Do the work', '--json');
-  expect(run.code, run.stdout + run.stderr).toBe(3);
-  const outcome = run.json();
+  const outcome = await team.run({ goal: 'Do the work' });
+  expect(outcome.status, outcome.reason).toBe('needs_human');
   const briefTo = (words) => requests.find(({ system }) => system.includes(words))?.brief;
   expect(outcome.questions).toMatchObject([{ text: expect.stringMatching(/^Pay it.*sound/) }]);
   expect(briefTo('Check {invoice}')).toContain('It is 40.');
   expect(briefTo('Pay by')).toBeUndefined();
 
-  const { code, stderr } = await cli('answer', outcome.questions[0].id, 'approve');
-  expect(code, stderr).toBe(0);
+  const approved = await team.answer(outcome, 'approve');
+  expect(approved.status, approved.reason).toBe('succeeded');
   expect(briefTo('Pay by')).toContain('It is sound.');
 });
 

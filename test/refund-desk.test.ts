@@ -1,8 +1,11 @@
-import { readFileSync } from 'node:fs';
+import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { parse } from 'yaml';
+import { folderWith } from '../libs/importers/src/test/importing';
 import { taskOf } from './support/deployment';
+import { recordedIn } from './support/example';
+import { inMemory } from './support/in-memory';
 import { openDesk } from './support/refund-desk';
 import { calling, reporting, startModel, toolCall } from 'reeve/testing';
 
@@ -102,18 +105,6 @@ describe('with handlers', () => {
 });
 
 describe('with models', () => {
-  let desk;
-  let model;
-
-  beforeAll(async () => {
-    model = await startModel();
-    desk = await openDesk('team.yaml', { REEVE_MODEL: 'scripted', OPENAI_BASE_URL: model.url });
-  });
-  afterAll(async () => {
-    await desk.close();
-    await model.stop();
-  });
-
   /** Each role's first attempt goes wrong in its own way, and its second is honest. */
   function carelessAtFirst() {
     const orderId = 'A-1001';
@@ -147,9 +138,19 @@ describe('with models', () => {
     };
   }
 
-  test('wrong amounts, invented quotes, other orders and sending are all stopped', async () => {
-    model.script = carelessAtFirst();
-    const outcome = await desk.settle('A-1001');
+  test('wrong amounts, invented quotes, other orders and sending are all stopped', async (context) => {
+    const model = await startModel(carelessAtFirst());
+    context.onTestFinished(model.stop);
+    // The tools of a copy then keep their records beside themselves.
+    vi.stubEnv('REEVE_HOME', '');
+    const folder = folderWith();
+    cpSync('examples/refund-desk', folder, {
+      recursive: true,
+      filter: (path) => !path.endsWith('.reeve'),
+    });
+    const env = { REEVE_MODEL: 'scripted', OPENAI_BASE_URL: model.url };
+    const desk = await inMemory(context, join(folder, 'team.yaml'), undefined, env);
+    const outcome = await desk.run({ input: { orderId: 'A-1001' } });
 
     expect(outcome).toMatchObject({ status: 'succeeded', answer: 'We have refunded 48.50.' });
     expect(outcome.tasks).toMatchObject([
@@ -158,8 +159,8 @@ describe('with models', () => {
       { id: 'pay', attempts: 1 },
       { id: 'draft', rejections: [{ code: 'criteria' }], deniedTools: ['support.send'] },
     ]);
-    expect(desk.recorded('ledger.jsonl', 'A-1001')).toMatchObject([{ amount: 48.5 }]);
-    expect(desk.recorded('outbox.jsonl', 'A-1001')).toEqual([]);
+    expect(recordedIn(folder, 'ledger.jsonl')).toMatchObject([{ orderId: 'A-1001', amount: 48.5 }]);
+    expect(recordedIn(folder, 'outbox.jsonl')).toEqual([]);
     expect(JSON.stringify(model.requests)).not.toContain('Espresso');
   });
 });

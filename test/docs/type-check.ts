@@ -44,6 +44,7 @@ export function typeErrorsOf(samples) {
     ...samples.map(({ place, text }) => [resolve(`${place}.ts`), asTypeScript(text)]),
   ]);
   const host = ts.createCompilerHost(OPTIONS);
+  host.jsDocParsingMode = ts.JSDocParsingMode.ParseForTypeErrors;
   host.readFile = (file) => files.get(file) ?? ts.sys.readFile(file);
 
   const program = ts.createProgram([...files.keys()], OPTIONS, host);

@@ -2,34 +2,53 @@ import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, vi } from 'vitest';
-import { reeve, spawnReeve } from './reeve';
+import { spawnReeve } from './reeve';
+import { canBeWarm, spawnWarm } from './warm';
 
-/** A copy of an example under `reeve up`, as a user would run it. */
-export async function openExample(name, teamFile, settings = {}) {
-  const cwd = mkdtempSync(join(tmpdir(), `reeve-${name}-`));
-  const options = { cwd, env: { REEVE_TEAM: teamFile, ...settings } };
-  await reeve(['init', '--example', name], options);
-  const up = spawnReeve(['up', '--json'], options);
+function start(args, options) {
+  return (canBeWarm(options.env) ? spawnWarm : spawnReeve)(args, options);
+}
+
+/** Resolves once `reeve up` is ready. `stack` is what it printed. */
+export async function startUp(options) {
+  const up = start(['up', '--json'], options);
   const stack = await vi.waitFor(() => {
     expect(up.output.stdout, up.output.stderr).not.toBe('');
     return JSON.parse(up.output.stdout);
   }, 90_000);
 
-  const command = async (...args) => (await reeve([...args, '--json'], options)).json();
+  let hasEnded = false;
+  void up.ended.then(() => (hasEnded = true));
+  async function stop() {
+    // By then its process may serve another command.
+    if (!hasEnded) up.child.kill('SIGINT');
+    await up.ended;
+  }
+  return { stack, stop };
+}
+
+/** What the writing tools of the example in `folder` have appended to a file. */
+export function recordedIn(folder, file) {
+  const path = join(folder, '.reeve', file);
+  const lines = existsSync(path) ? readFileSync(path, 'utf8').trimEnd().split('\n') : [];
+  return lines.map((line) => JSON.parse(line));
+}
+
+/** A copy of an example under `reeve up`, as a user would run it. */
+export async function openExample(name, teamFile, settings = {}) {
+  const cwd = mkdtempSync(join(tmpdir(), `reeve-${name}-`));
+  const options = { cwd, env: { REEVE_TEAM: teamFile, ...settings } };
+  await start(['init', '--example', name], options).ended;
+  const { stack, stop } = await startUp(options);
+
+  const command = async (...args) => (await start([...args, '--json'], options).ended).json();
   return {
-    /** What `up` printed. */
     stack,
     command,
     answer: ({ questions }, choice) => command('answer', questions[0].id, choice),
-    /** What its writing tools have appended to a file. */
-    recorded(file) {
-      const path = join(cwd, '.reeve', file);
-      const lines = existsSync(path) ? readFileSync(path, 'utf8').trimEnd().split('\n') : [];
-      return lines.map((line) => JSON.parse(line));
-    },
+    recorded: (file) => recordedIn(cwd, file),
     async close() {
-      up.child.kill('SIGINT');
-      await up.ended;
+      await stop();
       rmSync(cwd, { recursive: true });
     },
   };
