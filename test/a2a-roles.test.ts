@@ -4,7 +4,7 @@ import { parse } from 'yaml';
 import { eventually, NO_BREAKER, ofType, receiverFor, stage } from './scenarios/stage';
 import { startAgents } from './support/a2a-agents';
 import { createWorkspace } from './support/deploy-files';
-import { reeve } from './support/reeve';
+import { warmReeve } from './support/warm';
 import { calling, saying, startModel, toolCall } from 'reeve/testing';
 
 const SECRET = 'peer-secret-4711';
@@ -460,6 +460,11 @@ describe('a peer in trouble', () => {
 });
 
 describe('the commands', () => {
+  async function doctor(changes = {}) {
+    const env = { ...team.environment, ...team.loginOf('client'), ...changes };
+    return (await warmReeve(['doctor', '--json', '--team', team.file], { env })).json();
+  }
+
   test('check names each fault of a remote role', async () => {
     const roles = {
       a: { a2a: 'ws://localhost/a2a' },
@@ -467,7 +472,7 @@ describe('the commands', () => {
       c: { a2a: 'https://user:word@localhost' },
       d: { a2a: agents.url, tools: ['http.request'] },
     };
-    const { code, stderr } = await reeve([
+    const { code, stderr } = await warmReeve([
       'check',
       '--team',
       team.writeTeam({ roles }, 'bad.json'),
@@ -484,8 +489,7 @@ describe('the commands', () => {
   });
 
   test('doctor reaches each agent, and misses a variable that is not set', async () => {
-    const report = await team.reeve(['doctor', '--json'], { env: { PEER_TOKEN: '' } });
-    const findings = report.json();
+    const findings = await doctor({ PEER_TOKEN: '' });
     expect(findings.filter(({ check }) => check.startsWith('agent'))).toMatchObject([
       { status: 'failed', message: expect.stringContaining('PEER_TOKEN is not set') },
       { check: 'agent quoter', status: 'ok' },
@@ -497,7 +501,7 @@ describe('the commands', () => {
   test('doctor fails an agent whose card names a wrong path', async () => {
     const supportedInterfaces = [{ url: `${agents.url}/nowhere`, protocolBinding: 'JSONRPC' }];
     agents.cardChanges = { supportedInterfaces };
-    const findings = (await team.reeve(['doctor', '--json'])).json();
+    const findings = await doctor();
     expect(findings.find(({ check }) => check === 'agent reader')).toMatchObject({
       status: 'failed',
       message: expect.stringContaining('/nowhere answered with status 404'),
@@ -508,7 +512,7 @@ describe('the commands', () => {
     const workspace = createWorkspace();
     onTestFinished(workspace.remove);
     const args = ['deploy', 'compose', '--team', team.file, '--out', workspace.folder];
-    expect(await reeve(args)).toMatchObject({ code: 0 });
+    expect(await warmReeve(args)).toMatchObject({ code: 0 });
 
     const services = Object.values(
       parse(workspace.read('docker-compose.yml'), { merge: true }).services,

@@ -15,6 +15,7 @@ import { Host } from './simulator/host';
 import { MemoryServer } from './simulator/memory-server';
 import { CALM, MemoryWire } from './simulator/memory-wire';
 import { Random } from './simulator/random';
+import { warmReeve } from './support/warm';
 
 const SILENT = { debug() {}, info() {}, warn() {}, error() {} };
 const HOUR = 3_600_000;
@@ -481,14 +482,19 @@ test('the commands carry a working team to another NATS, with a supervisor’s p
   await original.untilNoted('began', { runId: 'midway' });
 
   const file = scratchFile(context);
-  const command = (team, name) => team.reeve([name, file], { env: team.loginOf('supervisor') });
-  expect(await original.reeve(['backup', file])).toMatchObject({
+  const command = (team, name, principal = 'supervisor') =>
+    warmReeve([name, file, '--team', team.file], {
+      env: { ...team.environment, ...team.loginOf(principal) },
+    });
+  expect(await command(original, 'backup', 'client')).toMatchObject({
     code: 2,
     stderr: expect.stringContaining('credentials'),
   });
   expect(readdirSync(join(file, '..'))).toEqual([]);
   expect(await command(original, 'backup')).toMatchObject({ code: 0 });
   expect(statSync(file).mode & 0o777).toBe(0o600);
+  original.open('go');
+  await Promise.all(original.services().map((service) => service.stop()));
   expect((await command(copy, 'restore')).stdout).toMatch(/Restored 2 runs.* 1 still open/);
 
   copy.open('go');

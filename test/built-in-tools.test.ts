@@ -4,8 +4,9 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { eventually, NO_BREAKER, ofType, stage, stageFor } from './scenarios/stage';
+import { eventually, NO_BREAKER, ofType, stage } from './scenarios/stage';
 import { taskOf } from './support/deployment';
+import { inMemory } from './support/in-memory';
 import { isRunning } from './support/is-running';
 import * as scripted from 'reeve/testing';
 
@@ -365,7 +366,7 @@ describe('checks', () => {
   test('a worker runs no command that its own team file lacks', async () => {
     const written = JSON.parse(readFileSync(team.file, 'utf8'));
     written.roles.tested.checks = [];
-    await team.killAll('tested');
+    await team.services('tested')[0].stop();
     await team.startWorker('tested', { file: team.writeTeam(written, 'unchecked.json') });
 
     const outcome = await team.run({ tasks: [taskFor('tested', verdict('good'))] });
@@ -445,9 +446,8 @@ describe('http.request', () => {
 });
 
 test("the team file's settings: effect, timeouts and approval", async (context) => {
-  const strict = await stageFor(context, {
-    module: MODULE,
-    team: {
+  const file = team.writeTeam(
+    {
       tools: {
         'http.request': { effect: 'read', hosts: [site.host], timeout: '2s' },
         'command.run': { timeout: '500ms', repeatable: true },
@@ -455,7 +455,9 @@ test("the team file's settings: effect, timeouts and approval", async (context) 
       },
       roles: { clerk: { handler: 'play', tools: ['http.request', 'command.run', 'workspace.*'] } },
     },
-  });
+    'strict.json',
+  );
+  const strict = await inMemory(context, file, undefined, { PATH: process.env.PATH });
 
   const results = await resultsOf(strict, 'clerk', [
     ['http.request', { url: site.url, method: 'HEAD' }],
@@ -529,25 +531,21 @@ describe('the blackboard and memory', () => {
 test('read_output pages through a condensed output, and reaches nothing else', async (context) => {
   const speech = `${'a'.repeat(29_999)}🙂 and so I end`;
   const reading = (args) => scripted.calling(scripted.toolCall('read_output', args));
-  const model = await scripted.startModel(({ system, brief, turn, replies }) => {
+  function script({ system, brief, turn, replies }) {
     if (system.startsWith('Speak')) return scripted.saying(speech);
     if (!system.startsWith('Listen')) return scripted.saying('In short, a long speech.');
     const task = /the whole as "(.+?)"/.exec(brief)[1];
     if (turn === 0) return reading({ task });
     if (turn === 1) return reading({ task, offset: replies[0].value.nextOffset });
     return turn === 2 ? reading({ task: 'constructor' }) : scripted.saying('I agree.');
-  });
-  context.onTestFinished(model.stop);
-  const debate = await stageFor(context, {
-    model,
-    coordinator: true,
-    team: {
-      roles: { speaker: { prompt: 'Speak.' }, listener: { prompt: 'Listen.' } },
-      pattern: { type: 'debate', members: ['speaker', 'listener'], maxRounds: 1 },
-    },
-  });
+  }
+  const debate = {
+    roles: { speaker: { prompt: 'Speak.' }, listener: { prompt: 'Listen.' } },
+    pattern: { type: 'debate', members: ['speaker', 'listener'], maxRounds: 1 },
+  };
+  const { run, model } = await inMemory(context, debate, script);
 
-  expect((await debate.run()).status).toBe('succeeded');
+  expect((await run()).status).toBe('succeeded');
   const { offered, replies } = model.requests.findLast(({ system }) => system.startsWith('Listen'));
   expect([model.requests[0].offered, offered]).toEqual([[], ['read_output']]);
   expect(replies).toMatchObject([

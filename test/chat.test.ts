@@ -16,6 +16,7 @@ import {
   toolCall,
 } from 'reeve/testing';
 import { reeveInTerminal } from './support/terminal';
+import { warmReeve } from './support/warm';
 
 const [CTRL_C, CTRL_D, ESCAPE] = ['\u0003', '\u0004', '\u001b'];
 const [UP, DOWN] = [`${ESCAPE}[A`, `${ESCAPE}[B`];
@@ -62,6 +63,9 @@ function teamUnder(pattern, fields = {}) {
       desk.model.script = script;
     },
     inTerminal: (...args) => reeveInTerminal([...args, '--team', desk.team.file], environment()),
+    /** For a chat that is refused before it reads a line. */
+    refused: (...args) =>
+      warmReeve(['chat', ...args, '--team', desk.team.file], { env: environment() }),
     piped(lines, ...args) {
       const command = spawnReeve(['chat', ...args, '--team', desk.team.file], {
         env: environment(),
@@ -142,7 +146,7 @@ describe('with a coordinator that converses', () => {
     });
 
     test('a bad thread is refused before any message', async () => {
-      const chat = await desk.team.reeve(['chat', '--thread', 'a.b']);
+      const chat = await desk.refused('--thread', 'a.b');
       expect(chat).toMatchObject({ code: 2, stderr: expect.stringContaining('thread: Use 1 to') });
     });
   });
@@ -246,7 +250,7 @@ describe('with a coordinator that converses', () => {
     });
 
     test('a second Ctrl-C leaves when no supervisor cancels the run', async () => {
-      await desk.team.killAll('supervisor');
+      await desk.team.services('supervisor')[0].stop();
       onTestFinished(() => desk.team.startSupervisor());
       const terminal = desk.inTerminal('chat');
       await terminal.typeAfter(PROMPT, 'Anyone?\r');
@@ -448,10 +452,7 @@ describe('with a role that changes files', () => {
   });
 
   test('without a workspace, the files are named, and there is nowhere to apply them', async () => {
-    const [chat, refused] = await Promise.all([
-      desk.piped('one\n').ended,
-      desk.team.reeve(['chat', '--apply']),
-    ]);
+    const [chat, refused] = await Promise.all([desk.piped('one\n').ended, desk.refused('--apply')]);
 
     expect(chat).toMatchObject({ code: 0, stdout: 'Noted.\n' });
     expect(chat.stderr).toMatch(/added +notes\n +reeve show \S+ --diff/);

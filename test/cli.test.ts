@@ -59,7 +59,7 @@ test.each([
       roles: { voter: { handler: vote, output: vote } },
       tasks: [{ id: a, role: voter }, { id: b, role: voter, dependsOn: [a], when: { a.choise: go } }] }`,
   });
-  const { code, stderr } = await reeve([...command, '--json'], { cwd });
+  const { code, stderr } = await warmReeve([...command, '--json'], { cwd });
   expect({ code, stderr }).toEqual({ code: 0, stderr: expect.stringMatching(/mean "choice"/) });
 });
 
@@ -109,11 +109,11 @@ describe('before anything starts', () => {
   });
 
   test('a folder without a team points to init', async () => {
-    expectRefusal(await reeve(['runs'], { cwd: folderWith() }), /reeve init/);
+    expectRefusal(await warmReeve(['runs'], { cwd: folderWith() }), /reeve init/);
   });
 
   test('check describes the team of REEVE_TEAM, and warns of a missing key', async () => {
-    const result = await reeve(['check', '--json'], { cwd, env: { REEVE_TEAM: 'keyed.yaml' } });
+    const result = await warmReeve(['check', '--json'], { cwd, env: { REEVE_TEAM: 'keyed.yaml' } });
     expect(result.code).toBe(0);
     expect(result.json()).toMatchObject({
       team: 'keyed',
@@ -133,14 +133,14 @@ describe('before anything starts', () => {
 describe('init', () => {
   test('writes nothing if one of its files exists', async () => {
     const folder = folderWith({ 'team.yaml': 'mine' });
-    expectRefusal(await reeve(['init', folder]), /team\.yaml already exists/);
+    expectRefusal(await warmReeve(['init', folder]), /team\.yaml already exists/);
     expect(fs.readdirSync(folder)).toEqual(['team.yaml']);
     expect(fs.readFileSync(join(folder, 'team.yaml'), 'utf8')).toBe('mine');
   });
 
   test('copies an example without its tests, and says to install its libraries', async () => {
     const cwd = join(folderWith(), 'new', 'team');
-    const init = await reeve(['init', cwd, '--example', 'release-check']);
+    const init = await warmReeve(['init', cwd, '--example', 'release-check']);
     expect(init).toMatchObject({ code: 0, stdout: expect.stringContaining('npm install') });
     expect(fs.readdirSync(cwd)).toContain('package.json');
     expect(fs.readdirSync(cwd)).not.toContain('test');
@@ -148,7 +148,7 @@ describe('init', () => {
 
   test('copies an example with its lock file', async () => {
     const cwd = folderWith();
-    expect((await reeve(['init', cwd, '--example', 'own-agents'])).code).toBe(0);
+    expect((await warmReeve(['init', cwd, '--example', 'own-agents'])).code).toBe(0);
     expect(fs.readdirSync(cwd)).toContain('package-lock.json');
     expect(fs.readdirSync(cwd)).not.toContain('node_modules');
   });
@@ -165,7 +165,7 @@ describe('on the local stack', () => {
     expect(run.stderr).toContain('read accepted');
     expect(leftIn(cwd)).toEqual([]);
 
-    const runs = await reeve(['runs', '--json'], { cwd });
+    const runs = await warmReeve(['runs', '--json'], { cwd });
     expect(runs.json()).toMatchObject([{ runId: 'first', status: 'succeeded' }]);
   });
 
@@ -190,8 +190,11 @@ describe('on the local stack', () => {
     expect((await fetch(`${stack.supervisorUrl}/readyz`)).status).toBe(200);
 
     // Alone, this environment would need OPENAI_API_KEY.
-    const detached = await reeve(['run', 'a b', '--detach'], { cwd, env: { REEVE_MODEL: 'm' } });
-    const shown = await reeve(['show', detached.stdout.trim(), '--wait', '--json'], {
+    const detached = await warmReeve(['run', 'a b', '--detach'], {
+      cwd,
+      env: { REEVE_MODEL: 'm' },
+    });
+    const shown = await warmReeve(['show', detached.stdout.trim(), '--wait', '--json'], {
       cwd: folderWith({ 'team.yaml': 'name: starter' }),
       env: { NATS_URL: stack.url, NATS_USER: stack.user, NATS_PASSWORD: stack.password },
     });

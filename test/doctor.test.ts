@@ -5,7 +5,7 @@ import { calling, saying, startModel, toolCall } from 'reeve/testing';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { deploy } from './support/deployment';
 import { startNats } from './support/nats';
-import { reeve } from './support/reeve';
+import { warmReeve } from './support/warm';
 
 const KEY = 'sk-right-0123456789';
 const module = `
@@ -25,7 +25,7 @@ beforeAll(async () => {
 afterAll(() => deployment?.stop());
 
 async function doctor(env = {}, file = deployment.file) {
-  const result = await reeve(['doctor', '--json', '--team', file], { env });
+  const result = await warmReeve(['doctor', '--json', '--team', file], { env });
   const said = (check) =>
     result
       .json()
@@ -37,7 +37,7 @@ async function doctor(env = {}, file = deployment.file) {
 
 describe('without a bus', () => {
   test('prints a line for each check, and a warning does not fail it', async () => {
-    const { code, stdout } = await reeve(['doctor', '--team', deployment.file]);
+    const { code, stdout } = await warmReeve(['doctor', '--team', deployment.file]);
     expect(stdout.trimEnd().split('\n')).toEqual([
       expect.stringMatching(/^✓ +team +.* is valid/),
       expect.stringMatching(/^✓ +bus +.*nats-server.*\(2\.\d+/),
@@ -91,7 +91,7 @@ describe('with a bus', () => {
     await deployment.startWorker('cashier');
     await deployment.client.follow(runId);
     // With a client's permissions alone. On a busy machine, a worker may miss a roll call.
-    const asClient = async () => (await deployment.reeve(['doctor', '--json'])).json();
+    const asClient = async () => (await doctor({ ...env, ...deployment.loginOf('client') })).json();
     await expect.poll(asClient, { timeout: 30_000 }).toMatchObject(
       [
         ['team', 'ok'],
@@ -105,7 +105,7 @@ describe('with a bus', () => {
       ].map(([check, status]) => ({ check, status })),
     );
 
-    await deployment.killAll('supervisor');
+    await deployment.services('supervisor')[0].stop();
     await deployment.client.submit({ goal: 'Pay again', tasks });
     const edited = await doctor(env, deployment.writeTeam({ ...team, owner: 'ops' }, 'new.json'));
     expect(edited.said('version')).toMatch(/^warning: .*another version/);

@@ -8,6 +8,7 @@ import { Ajv2020 } from 'ajv/dist/2020.js';
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { eventually, receiverFor, stage, stageFor } from './scenarios/stage';
 import { apiOf, collect } from './support/api';
+import { inVirtualTime } from './support/virtual-team';
 
 const module = `
 export const tools = [{ name: 'pay', run: () => ({ paid: true }) }];
@@ -385,7 +386,7 @@ test('without a token the API says why it is not served, and a bad one is never 
     env: { REEVE_API_TOKEN: '', REEVE_SUBMIT_TOKEN: '' },
   });
   expectProblem(await apiOf(closed, 'ops-token').get('/v1/runs'), 404, 'REEVE_API_TOKEN');
-  await closed.kill('SIGTERM');
+  await closed.stop();
 
   const failure = await team
     .startSupervisor({ env: { REEVE_API_TOKEN: 'a:two words' } })
@@ -394,33 +395,42 @@ test('without a token the API says why it is not served, and a bad one is never 
   expect(failure).not.toContain('two words');
 });
 
-test('queued goals are listed, and found however long the queue is', async (context) => {
-  const idle = await stageFor(context, { team: TEAM, module, start: false });
-  await (await idle.startSupervisor()).kill();
-  const ids = Array.from({ length: 2002 }, (_, index) => `goal-${index}`);
-  await Promise.all(ids.map((id) => idle.submit(id)));
+describe('with thousands of goals', () => {
+  const UNSTAFFED = { roles: { clerk: { handler: () => ({}) } }, tasks: TEAM.tasks };
 
-  for (const id of ids.slice(-2)) expect((await idle.client.outcome(id)).status).toBe('queued');
-  await expect(idle.client.outcome('another')).rejects.toMatchObject({ kind: 'unavailable' });
-  const first = await idle.client.runPage({ limit: 2 });
-  const second = await idle.client.runPage({ limit: 2, cursor: first.nextCursor });
-  const listed = [...first.items, ...second.items].map(({ runId }) => runId);
-  expect(listed).toEqual(ids.slice(996, 1000).reverse());
-});
+  const idsOf = (length) => Array.from({ length }, (_, index) => `goal-${index}`);
 
-test('a queued goal is listed and found behind thousands of runs under way', async (context) => {
-  const busy = await stageFor(context, { team: TEAM, module, start: false });
-  const supervisor = await busy.startSupervisor();
-  const count = 2100;
-  await Promise.all(Array.from({ length: count }, (_, index) => busy.submit(`goal-${index}`)));
-  await eventually(async () =>
-    expect(await busy.client.summary(`goal-${count - 1}`)).toBeDefined(),
-  );
-  await supervisor.kill('SIGSTOP');
-  await busy.connection.request('reeve.test.goals', JSON.stringify({ id: 'late', goal: 'Late' }));
+  test('queued goals are listed, and found however long the queue is', () =>
+    inVirtualTime(UNSTAFFED, async ({ client, supervisor }) => {
+      await supervisor.stop();
+      const ids = idsOf(2002);
+      await Promise.all(ids.map((id) => client.submit({ id, goal: id })));
 
-  expect(await busy.client.outcome('late')).toMatchObject({ status: 'queued' });
-  expect(await busy.client.runs(1)).toMatchObject([{ runId: 'late', status: 'queued' }]);
+      for (const id of ids.slice(-2)) expect((await client.outcome(id)).status).toBe('queued');
+      await expect(client.outcome('another')).rejects.toMatchObject({ kind: 'unavailable' });
+      const first = await client.runPage({ limit: 2 });
+      const second = await client.runPage({ limit: 2, cursor: first.nextCursor });
+      const listed = [...first.items, ...second.items].map(({ runId }) => runId);
+      expect(listed).toEqual(ids.slice(996, 1000).reverse());
+    }));
+
+  test('a queued goal is listed and found behind thousands of runs under way', async () => {
+    // By default, JetStream would hand out no more than 1,000.
+    expect((await team.consumer('goals')).config.max_ack_pending).toBe(-1);
+
+    await inVirtualTime(UNSTAFFED, async ({ client, server, sleep }) => {
+      const publish = (id) => client.bus.goals.publish(id, { id, goal: id });
+      const ids = idsOf(2100);
+      await Promise.all(ids.map(publish));
+      while (!(await client.summary(ids.at(-1)))) await sleep(100);
+      for (const taker of server.stream('reeve_test_goals').consumers) taker.canTake = () => false;
+      await publish('late');
+      expect(await client.bus.goals.depth()).toEqual({ queued: 1, running: ids.length });
+
+      expect(await client.outcome('late')).toMatchObject({ status: 'queued' });
+      expect(await client.runs(1)).toMatchObject([{ runId: 'late', status: 'queued' }]);
+    });
+  });
 });
 
 test('a cancel waits for a goal that no supervisor has taken yet', async (context) => {

@@ -34,8 +34,10 @@ const paid = (order) => team.noted('paid', { order }).length;
 const rerun = async (runId, options?) =>
   team.client.follow(await team.client.rerun(runId, options));
 
+const stopAll = (role?) => Promise.all(team.services(role).map((service) => service.stop()));
+
 async function switchTo(definition) {
-  await team.killAll();
+  await stopAll();
   const file = team.writeTeam({ ...TEAM, tasks, ...definition }, 'changed.json');
   await Promise.all([
     team.startSupervisor({ file, args: ['--activate'] }),
@@ -140,7 +142,7 @@ describe('under a used id', () => {
   });
 
   test('with no supervisor up, one of the goals that race wins, and a published one keeps its id', async () => {
-    await team.killAll('supervisor');
+    await stopAll('supervisor');
     await team.connection
       .jetstream()
       .publish('reeve.test.goals', JSON.stringify(paying('plain', 'P-1')));
@@ -193,7 +195,7 @@ describe('a rerun', () => {
 
   test('of those that race one starts, and the others are told why not', async () => {
     await team.run({ id: 'raced', input: { failsUntil: 'raced', holds: 'raced-2' } });
-    await team.killAll('supervisor');
+    await stopAll('supervisor');
     team.open('raced');
     const first = team.client.rerun('raced', { as: 'raced-2' });
     await eventually(async () => expect(await team.backlog('commands')).toBe(1));

@@ -299,7 +299,7 @@ describe('limits on calls', () => {
 });
 
 describe('beside a large run', () => {
-  /** Each task takes 10 ms of one of 8 slots, so 2,000 alone take 2.5 s. */
+  /** Each task takes 10 ms of one of 8 slots, so 1,000 alone take 1.25 s. */
   function withLargeRun(story) {
     let team;
     const handler = async () => (await team.sleep(10), { output: {} });
@@ -324,9 +324,11 @@ describe('beside a large run', () => {
   test('a small goal takes at most five times as long as alone', () =>
     withLargeRun(async (timed, team) => {
       const alone = await timed(3);
-      const large = timed(2000);
+      let isOver = false;
+      const large = timed(1000).then(() => (isOver = true));
       await team.sleep(300);
       for (let count = 0; count < 5; count++) expect(await timed(3)).toBeLessThan(5 * alone);
+      expect(isOver).toBe(false);
       await large;
     }));
 

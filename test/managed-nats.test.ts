@@ -166,7 +166,7 @@ test.for([
       expect(now.filter(({ reason }) => reason?.includes('limits.runs'))).toHaveLength(4);
       expect(under.size).toBe(2);
     },
-    { timeout: 30_000 },
+    { timeout: 30_000, interval: 200 },
   );
   const openedAt = Date.now();
   gate.open();

@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { deploy } from './support/deployment';
 import { callerOf, reference, scripted } from './support/mcp';
-import { reeve } from './support/reeve';
 import { isRunning } from './support/is-running';
+import { warmReeve } from './support/warm';
 import { calling, reporting, startModel, toolCall } from 'reeve/testing';
 
 const TOKEN = 'desk-0123456789';
@@ -75,7 +75,9 @@ const callsOf = (tool) => deployment.notes('call').filter(({ name }) => name ===
 const pidOfDesk = async () => (await call('desk.whoami')).task.output.pid;
 
 test('starts a server only when a task needs it, and then keeps it', async () => {
-  expect((await deployment.reeve(['check'])).code).toBe(0);
+  expect(
+    (await warmReeve(['check', '--team', deployment.file], { env: deployment.environment })).code,
+  ).toBe(0);
   expect(deployment.notes('start')).toEqual([]);
 
   const pids = await Promise.all([pidOfDesk(), pidOfDesk()]);
@@ -255,7 +257,9 @@ test('doctor checks each server that is in use, and the names of its tools', asy
   const { desk, broken, idle } = team.mcp;
   const roles = { clerk: { tools: ['desk.pay', 'desk.whoamj', 'broken.*'] } };
   const file = deployment.writeTeam({ mcp: { desk, broken, idle }, roles }, 'doctor.json');
-  const result = await reeve(['doctor', '--json', '--team', file], { env: { DESK_TOKEN: TOKEN } });
+  const result = await warmReeve(['doctor', '--json', '--team', file], {
+    env: { DESK_TOKEN: TOKEN },
+  });
 
   const findings = result.json().filter(({ check }) => check.startsWith('mcp '));
   expect(findings.map(({ check, status, message }) => `${check} ${status}: ${message}`)).toEqual([

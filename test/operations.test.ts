@@ -1,7 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { describe, expect, test } from 'vitest';
-import { eventually, ofType, stageFor } from './scenarios/stage';
+import { eventually, stageFor } from './scenarios/stage';
 import { freePorts, startNatsProcess } from './support/nats';
+import { inVirtualTime } from './support/virtual-team';
 
 const TEAM = {
   tools: { pay: { approval: { amount: { minimum: 100 } } } },
@@ -19,14 +20,27 @@ const MODULE = `
   }];
   export const handlers = {
     async work({ runId, inputs: { input } }, { call }) {
-      if (input.stall) {
-        note('stalled');
-        await until('go');
-      }
       await call('pay', { order: runId, amount: input.amount ?? 1, hold: input.hold });
       return { output: 'x'.repeat(input.bytes ?? 1) };
     },
   };`;
+
+/** Plays `story(team, desk)`. The clerk pays at once, unless its input says to stall until `go`. */
+function atDesk(fields, story) {
+  const desk = { paid: [], stalls: 0 };
+  const going = new Promise((resolve) => (desk.go = resolve));
+  const pay = { name: 'pay', run: ({ order }) => void desk.paid.push(order) };
+  async function handler({ runId, inputs: { input } }, { call }) {
+    if (input.stall) {
+      desk.stalls++;
+      await going;
+    }
+    await call('pay', { order: runId, amount: input.amount ?? 1 });
+    return { output: 'x' };
+  }
+  const roles = { clerk: { handler, tools: [pay], concurrency: 2 } };
+  return inVirtualTime({ ...TEAM, roles, ...fields }, (team) => story(team, desk));
+}
 
 /** The streams that hold anything, apart from the team's own versions. */
 async function streamsInUse({ connection }) {
@@ -35,7 +49,7 @@ async function streamsInUse({ connection }) {
   return names.filter((name) => name !== 'reeve_test_versions');
 }
 
-describe.concurrent('purge', () => {
+describe('purge', () => {
   test('erases all of an ended run and frees its id, and refuses one that waits', async (context) => {
     const team = await stageFor(context, { team: TEAM, module: MODULE });
     await team.startSupervisor();
@@ -80,33 +94,28 @@ describe.concurrent('purge', () => {
     expect(team.notes('paid').map(({ order }) => order)).toEqual(['kept']);
   });
 
-  test('takes along cancelled work that a worker holds behind a suspect', async (context) => {
-    const team = await stageFor(context, { team: TEAM, module: MODULE });
-    await team.submit('suspect', { input: { stall: true } });
-    for (const crashes of [1, 2]) {
-      // A crash counts once its claim is stored, which may be after the handler has begun.
-      await eventually(async () => {
-        expect(ofType(await team.journal('clerk', 'suspect'), 'claim')).toHaveLength(crashes);
-      });
-      await team.untilNoted('stalled', {}, crashes);
-      await team.killAll('clerk');
-      await team.startWorker('clerk');
-    }
-    await team.untilNoted('stalled', {}, 3);
+  test('takes along cancelled work that a worker holds behind a suspect', () =>
+    atDesk({}, async ({ client, run, sleep, startWorker }, desk) => {
+      await client.submit({ id: 'suspect', goal: 'Pay', input: { stall: true } });
+      for (const stalls of [1, 2, 3]) {
+        const worker = await startWorker('clerk');
+        while (desk.stalls < stalls) await sleep(100);
+        // A crash counts once its claim is stored, which may be after the handler has begun.
+        await sleep(100);
+        if (stalls < 3) worker.kill();
+      }
 
-    await team.submit('cancelled', { input: {} });
-    await eventually(async () => {
-      expect((await team.consumer('work_clerk')).num_ack_pending).toBe(2);
-    });
-    await team.client.cancel('cancelled');
-    await team.client.follow('cancelled');
-    await team.client.purge('cancelled');
+      await client.submit({ id: 'cancelled', goal: 'Pay' });
+      while ((await client.bus.work('clerk').depth()).running < 2) await sleep(100);
+      await client.cancel('cancelled');
+      await client.follow('cancelled');
+      await client.purge('cancelled');
 
-    team.open('go');
-    await team.client.follow('suspect');
-    await team.run({ id: 'next', input: {} });
-    expect(team.notes('paid').map(({ order }) => order)).toEqual(['suspect', 'next']);
-  });
+      desk.go();
+      await client.follow('suspect');
+      await run({ id: 'next' });
+      expect(desk.paid).toEqual(['suspect', 'next']);
+    }));
 
   test('is not undone by a supervisor that was frozen while the run ended', async (context) => {
     const team = await stageFor(context, { team: TEAM, module: MODULE });
@@ -131,21 +140,23 @@ describe.concurrent('purge', () => {
     expect(await team.client.runs(10)).toMatchObject([{ runId: 'next' }]);
   });
 
-  test('follows retention for ended runs, and spares one that waits', async (context) => {
-    const team = await stageFor(context, { team: { ...TEAM, retention: '2s' }, module: MODULE });
-    const { questions } = await team.run({ id: 'waits', input: { amount: 500 } });
-    await Promise.all(Array.from({ length: 20 }, (_, index) => team.submit(`ends${index}`)));
-    await team.untilNoted('paid', {}, 20);
+  test('follows retention for ended runs, and spares one that waits', () =>
+    atDesk({ retention: '2s' }, async ({ client, run, sleep, startWorker }, { paid }) => {
+      await startWorker('clerk');
+      const { questions } = await run({ id: 'waits', input: { amount: 500 } });
+      await Promise.all(Array.from({ length: 20 }, () => run()));
+      expect(paid).toHaveLength(20);
 
-    const runIds = async () => (await team.client.runs(50)).map(({ runId }) => runId);
-    await eventually(async () => expect(await runIds()).toEqual(['waits']));
-    await team.client.answer({ questionId: questions[0].id, choice: 'approve' });
-    await team.untilNoted('paid', { order: 'waits' });
-    await eventually(async () => expect(await runIds()).toEqual([]));
-  });
+      await sleep(60_000);
+      expect(await client.runs(50)).toMatchObject([{ runId: 'waits' }]);
+      await client.answer({ questionId: questions[0].id, choice: 'approve' });
+      await sleep(60_000);
+      expect(paid.at(-1)).toBe('waits');
+      expect(await client.runs(50)).toEqual([]);
+    }));
 });
 
-describe.concurrent('operating', () => {
+describe('operating', () => {
   test('a status finds its runs behind many others, until they leave it', async (context) => {
     const team = await stageFor(context, { team: TEAM, module: MODULE });
     async function listed(status) {
@@ -214,7 +225,7 @@ describe.concurrent('operating', () => {
     await eventually(async () => expect((await readiness()).status).toBe(200));
 
     // A supervisor would make it again.
-    await team.killAll('supervisor');
+    await team.services('supervisor')[0].stop();
     const manager = await eventually(() => team.connection.jetstreamManager());
     await manager.streams.delete('reeve_test_work_clerk');
     expect(await (await readiness()).text()).toContain('A queue is gone');
@@ -250,7 +261,7 @@ describe.concurrent('operating', () => {
     await team.untilNoted('paid', { order: 'midway' });
 
     // With no supervisor to take them, goals fill what room is left.
-    await team.killAll('supervisor');
+    await team.services('supervisor')[0].stop();
     const accepted = ['midway'];
     async function fill() {
       for (;;) {

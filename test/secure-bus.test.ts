@@ -7,8 +7,7 @@ import { createAuthority } from './support/certificates';
 import { freePorts, startNats, startNatsProcess } from './support/nats';
 import { dockerHost } from './support/nats-container';
 import { createOperator } from './support/operator';
-import { reeve, spawnReeve } from './support/reeve';
-import { warmReeve } from './support/warm';
+import { spawnWarm, warmReeve } from './support/warm';
 
 const natsHost = await dockerHost();
 const folder = mkdtempSync(join(tmpdir(), 'reeve-secure-'));
@@ -38,15 +37,12 @@ const REEVE_TEAM = write(
 async function expectGoalToComplete(settings) {
   const env = { REEVE_TEAM, ...settings };
   for (const command of [['supervisor'], ['worker', '--role', 'echo']]) {
-    const { child, output, ended } = spawnReeve([...command, '--port', '0'], { env });
-    onTestFinished(async () => {
-      child.kill('SIGKILL');
-      await ended;
-    });
+    const { output, dismiss } = spawnWarm([...command, '--port', '0'], { env });
+    onTestFinished(dismiss);
     await expect.poll(() => output.stdout + output.stderr, { timeout: 30_000 }).toMatch('"Ready"');
   }
 
-  const run = await reeve(['run', 'Hello', '--json'], { env });
+  const run = await warmReeve(['run', 'Hello', '--json'], { env });
   expect(run.json()).toMatchObject({ status: 'succeeded', output: { said: 'Hello' } });
 }
 
@@ -125,7 +121,7 @@ describe('mutual TLS', () => {
     test('connects at once when told, and explains what is wrong', async () => {
       const told = { ...files, NATS_TLS_FIRST: 'true' };
       const env = { REEVE_TEAM, ...told, NATS_URL: first.url };
-      expect(await reeve(['runs'], { env })).toMatchObject({ code: 0 });
+      expect(await warmReeve(['runs'], { env })).toMatchObject({ code: 0 });
       expect(await refusalWith({ ...told, NATS_URL: nats.url })).toContain('Unset NATS_TLS_FIRST');
       expect(await refusalWith({ NATS_URL: first.url })).toContain('Set NATS_CA');
     });

@@ -11,9 +11,11 @@ import type { JoinOptions, Stack } from './join';
 import { obtainNatsServer, OLDEST_SUPPORTED_VERSION } from './nats-server/obtain';
 import { processes, watchStack } from './test/processes';
 
-const SOON = { timeout: 30_000 };
+/** Most looks start a `ps`. */
+const SOON = { timeout: 30_000, interval: 150 };
 
 let root: string;
+let natsServer: string;
 let joinStack: (options: JoinOptions) => Promise<Stack>;
 let folder: string;
 let teamFile: string;
@@ -37,6 +39,7 @@ beforeAll(async () => {
       js: "import { createRequire as from_ } from 'node:module'; const require = from_(import.meta.url);",
     },
   });
+  natsServer = await obtainNatsServer({ environment: process.env, say() {} });
   ({ joinStack } = await import(join(root, 'stack.js')));
 });
 
@@ -47,6 +50,11 @@ beforeEach(() => {
   joined = [];
   said = [];
   vi.stubEnv('REEVE_HOME', undefined);
+  // A search would try to start a program in each directory of PATH.
+  vi.stubEnv('REEVE_NATS_SERVER', natsServer);
+  // Reading certificates would slow the start of each service, and Go's idle threads spin.
+  vi.stubEnv('NODE_EXTRA_CA_CERTS', undefined);
+  vi.stubEnv('GOMAXPROCS', '1');
 });
 
 afterEach(async () => {
@@ -56,8 +64,15 @@ afterEach(async () => {
 
 afterAll(() => fs.rmSync(root, { recursive: true }));
 
-function services({ version = 'v1', models = {}, ...rest }: Record<string, unknown> = {}) {
-  const loaded = { version, models, team: { roles: { reader: {}, constructor: {} } } };
+const TWO_ROLES = { reader: {}, constructor: {} };
+
+function services({
+  version = 'v1',
+  models = {},
+  roles = { reader: {} },
+  ...rest
+}: Record<string, unknown> = {}) {
+  const loaded = { version, models, team: { roles } };
   return { loaded, ...rest } as unknown as JoinOptions['services'];
 }
 
@@ -147,7 +162,7 @@ describe('the store', () => {
 describe('one command', () => {
   test('gets a bus and every service, and leaving ends them, the bus last', async () => {
     fs.writeFileSync(teamFile, 'litters');
-    const stack = await enter();
+    const stack = await enter({ services: services({ roles: TWO_ROLES }) });
     const running = watchStack(folder);
     expect(running.pids(`supervisor --team ${teamFile} --port 0 --activate`)).toHaveLength(1);
     expect(running.pids('reeve.js worker')).toHaveLength(2);
@@ -196,7 +211,7 @@ describe('one command', () => {
     ['crashes', /^Cannot start worker \w+ \(code 1\): Error: The disk is on fire$/],
   ])('hears why a worker that is %s cannot start, and leaves nothing', async (how, message) => {
     fs.writeFileSync(teamFile, how);
-    await expect(enter()).rejects.toMatchObject({
+    await expect(enter({ services: services({ roles: TWO_ROLES }) })).rejects.toMatchObject({
       name: 'UsageError',
       message: expect.stringMatching(message),
     });
@@ -205,7 +220,11 @@ describe('one command', () => {
 
   test('leaves nothing if it is killed while the services start', async () => {
     fs.writeFileSync(teamFile, 'never ready');
-    const options = JSON.stringify({ teamFile, teamName: 'desk', services: services() });
+    const options = JSON.stringify({
+      teamFile,
+      teamName: 'desk',
+      services: services({ roles: TWO_ROLES }),
+    });
     const script = `import('./stack.js').then((stack) => stack.joinStack({ ...${options}, say() {} }))`;
     const command = spawn(process.execPath, ['-e', script], { cwd: root, stdio: 'ignore' });
     const running = await vi.waitFor(() => watchStack(folder), SOON);
@@ -221,7 +240,7 @@ describe('several commands', () => {
     const [last, ...others] = await Promise.all([enter(), enter(), enter(), enter(), enter()]);
     const running = watchStack(folder);
     const workers = running.pids('reeve.js worker');
-    expect(workers).toHaveLength(2);
+    expect(workers).toHaveLength(1);
     expect(others.map(({ url }) => url)).toEqual(others.map(() => last.url));
 
     await Promise.all(others.map((stack) => stack.leave()));
@@ -258,7 +277,7 @@ describe('several commands', () => {
     await up.leave();
     expect(running.pids('reeve.js')).toEqual([]);
     await enter({ services: services({ version: 'v2' }) });
-    expect(running.pids('reeve.js')).toHaveLength(3);
+    expect(running.pids('reeve.js')).toHaveLength(2);
   });
 
   test('a later one gets its scale and its port', async () => {
@@ -270,8 +289,11 @@ describe('several commands', () => {
   });
 
   test('a later one starts no worker for a role that `reeve up` has scaled to 0', async () => {
-    await enter({ services: services({ scale: { reader: 0 } }), onLog: () => {} });
-    await enter();
+    await enter({
+      services: services({ roles: TWO_ROLES, scale: { reader: 0 } }),
+      onLog: () => {},
+    });
+    await enter({ services: services({ roles: TWO_ROLES }) });
     expect(watchStack(folder).pids('--role reader')).toEqual([]);
     expect(watchStack(folder).pids('--role constructor')).toHaveLength(1);
   });
@@ -284,7 +306,7 @@ describe('several commands', () => {
     await expect(enter({ teamFile: join(folder, 'other.yaml') })).rejects.toThrow(
       `already running from ${teamFile}`,
     );
-    expect(watchStack(folder).pids('reeve.js')).toHaveLength(3);
+    expect(watchStack(folder).pids('reeve.js')).toHaveLength(2);
   });
 
   test('mustExist needs `reeve up`, not just another command', async () => {
