@@ -2,18 +2,18 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { taskOf } from '../support/deployment';
 import { answering, block, ledTeam, planning, promptOf, step } from '../support/led-team';
 import { hanging, saying } from 'reeve/testing';
-import { eventually } from './stage';
+import { eventually, stage } from './stage';
 
 let team;
 
 beforeAll(async () => {
-  team = await ledTeam({ coordinator: { historyTokens: 200 } });
+  team = await ledTeam({ coordinator: { historyTokens: 200 } }, stage);
 });
 afterAll(() => team.stop());
 
 const SYNTHESIZED = { type: 'plan', synthesize: true };
 
-describe('after a crash, plan, route and converse repeat no delegation', () => {
+describe('after a kill -9, plan, route and converse repeat no delegation', () => {
   /** Each has the finder work, then the writer send. Its last call comes after both. */
   const leads = [
     {

@@ -3,16 +3,13 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { connect } from 'nats';
-import { expect, vi } from 'vitest';
 import { deploy } from '../support/deployment';
+import { onlookerOf } from './onlooker';
+
+export { eventually } from './onlooker';
 
 /** For teams whose breakers are not the subject. */
 export const NO_BREAKER = { failures: 1000 };
-
-/** The bound only catches a hang. */
-export function eventually(check) {
-  return vi.waitFor(check, { timeout: 60_000, interval: 20 });
-}
 
 /** Takes the options of `deploy`. */
 export async function stage(options) {
@@ -23,11 +20,6 @@ export async function stage(options) {
     reconnectTimeWait: 100,
   });
   const manager = await connection.jetstreamManager();
-
-  function noted(what, fields = {}) {
-    const matches = (note) => Object.entries(fields).every(([key, value]) => note[key] === value);
-    return deployment.notes(what).filter(matches);
-  }
 
   async function stored(stream, subject) {
     const records = [];
@@ -51,24 +43,7 @@ export async function stage(options) {
     ...deployment,
     connection,
     consumer,
-    noted,
-    untilNoted: (what, fields = {}, count = 1) =>
-      eventually(() => {
-        const notes = noted(what, fields);
-        expect(notes.length, `notes of "${what}"`).toBeGreaterThanOrEqual(count);
-        return notes;
-      }),
-
-    /** Submits a goal whose text is its id. */
-    submit: (id, goal = {}) => deployment.client.submit({ id, goal: id, ...goal }),
-    untilOutcome: (runId, expected) =>
-      eventually(async () => {
-        const outcome = await deployment.client.outcome(runId);
-        expect(outcome).toMatchObject(expected);
-        return outcome;
-      }),
-    events: async (runId, type) =>
-      (await deployment.client.events(runId)).filter((event) => event.type === type),
+    ...onlookerOf(deployment),
 
     journal: async (role, runId, number = 1) =>
       (await stored(`journal_${role}`, `journal.${role}.${runId}.${number}`)).flat(),

@@ -1,6 +1,7 @@
 // JetStream in memory, as far as Reeve uses it. test/bus-conformance.test.ts holds it to the real one.
 import { MissingStreamError } from '@reeve/bus';
 import { LEASE_MS } from '../../libs/bus/src/jetstream/streams';
+import { firstPlaceWhere } from './sorted';
 
 class Stream {
   messages = [];
@@ -17,7 +18,10 @@ class Stream {
 
   next(subject, seq) {
     if (this.#isUnused(subject)) return undefined;
-    return this.messages.find((message) => message.seq > seq && isUnder(subject, message));
+    const { messages } = this;
+    let place = firstPlaceWhere(messages, (message) => message.seq > seq);
+    while (place < messages.length && !isUnder(subject, messages[place])) place++;
+    return messages[place];
   }
 
   last(subject) {

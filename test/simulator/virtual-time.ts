@@ -1,4 +1,5 @@
 import { subscribe, unsubscribe } from 'node:diagnostics_channel';
+import { firstPlaceWhere } from './sorted';
 
 /** A clock that jumps from one timer to the next. It stands still while a thread runs. */
 export class VirtualTime {
@@ -22,7 +23,7 @@ export class VirtualTime {
 
   after(delayMs, callback) {
     const timer = { at: this.#now + Math.max(0, delayMs), callback };
-    const place = this.#timers.findLastIndex(({ at }) => at > timer.at) + 1;
+    const place = firstPlaceWhere(this.#timers, ({ at }) => at <= timer.at);
     this.#timers.splice(place, 0, timer);
     return () => (timer.callback = undefined);
   }

@@ -44,13 +44,14 @@ const ROLES = {
 };
 
 /** `team` adds to the team file, and its `roles` to the two handlers. */
-export async function ledTeam({ roles, ...team } = {}) {
+export async function ledTeam({ roles, ...team } = {}, stageOf = stageInMemory) {
   const scripts = new Map();
   // Every prompt of a run shows its constraints, so runs can share the model side by side.
   const model = await startModel((request) =>
     scripts.get(/script=(\S+)/.exec(request.brief)[1])(request),
   );
-  const staged = await stageInMemory({
+  const staged = await stageOf({
+    coordinator: true,
     model,
     module: MODULE,
     team: { roles: { ...ROLES, ...roles }, breaker: NO_BREAKER, ...team },

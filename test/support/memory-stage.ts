@@ -8,8 +8,7 @@ import { Client } from '@reeve/client';
 import { connectOverHttp, Worker } from '@reeve/runtime';
 import { Supervisor } from '@reeve/supervisor/core';
 import { loadTeam } from '@reeve/team';
-import { expect } from 'vitest';
-import { eventually } from '../scenarios/stage';
+import { onlookerOf } from '../scenarios/onlooker';
 import { Host } from '../simulator/host';
 import { MemoryServer } from '../simulator/memory-server';
 import { CALM, MemoryWire } from '../simulator/memory-wire';
@@ -102,11 +101,6 @@ export async function stageInMemory({ team, module, model, env = {}, start = tru
       .map(({ data }) => JSON.parse(Buffer.from(data).toString()));
   }
 
-  function noted(what, fields = {}) {
-    const matches = (note) => Object.entries(fields).every(([key, value]) => note[key] === value);
-    return notes(what).filter(matches);
-  }
-
   const staged = {
     client,
     load,
@@ -124,28 +118,12 @@ export async function stageInMemory({ team, module, model, env = {}, start = tru
     services: (role?) => [...services].filter((service) => !role || service.role === role),
     killAll: (role?) => Promise.all(staged.services(role).map((service) => service.kill())),
 
-    submit: (id, goal = {}) => client.submit({ id, goal: id, ...goal }),
     run: async (goal = {}) => client.follow(await client.submit({ goal: 'Do the work', ...goal })),
     answer: async (question, choice, fields = {}) =>
       client.follow(await client.answer({ questionId: question.id, choice, ...fields })),
-    untilOutcome: (runId, expected) =>
-      eventually(async () => {
-        const outcome = await client.outcome(runId);
-        expect(outcome).toMatchObject(expected);
-        return outcome;
-      }),
-    events: async (runId, type) =>
-      (await client.events(runId)).filter((event) => event.type === type),
-
+    ...onlookerOf({ client, notes }),
     notes,
-    noted,
     open,
-    untilNoted: (what, fields = {}, count = 1) =>
-      eventually(() => {
-        const found = noted(what, fields);
-        expect(found.length, `notes of "${what}"`).toBeGreaterThanOrEqual(count);
-        return found;
-      }),
 
     journal: async (role, runId, number = 1) =>
       stored(`journal_${role}`, `journal.${role}.${runId}.${number}`).flat(),

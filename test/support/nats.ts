@@ -41,6 +41,7 @@ const LEADER_WITHIN_MS = 60_000;
 /** Go's idle threads spin, and its collector runs often on a small heap. Benchmarks keep its defaults. */
 const THRIFTY = { ...process.env, ...(process.env.VITEST && { GOMAXPROCS: '1', GOGC: '400' }) };
 
+const programs: Record<string, Promise<string>> = {};
 const running = new Set<ChildProcess>();
 process.once('exit', () => running.forEach((child) => child.kill('SIGKILL')));
 
@@ -98,7 +99,8 @@ export async function startCluster({
 }
 
 function obtain(minimumVersion = OLDEST_SUPPORTED_VERSION): Promise<string> {
-  return obtainNatsServer({ environment: process.env, say: console.error, minimumVersion });
+  const options = { environment: process.env, say: console.error, minimumVersion };
+  return (programs[minimumVersion] ??= obtainNatsServer(options));
 }
 
 async function startServer(program: string, config: string): Promise<NatsServer> {

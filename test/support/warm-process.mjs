@@ -4,7 +4,7 @@ import { pathToFileURL } from 'node:url';
 
 const [, , entry, endOfOutput] = process.argv;
 const STREAMS = [process.stdout, process.stderr];
-const HEARD_BY_COMMANDS = ['SIGINT', 'SIGTERM', 'disconnect', 'unhandledRejection'];
+const HEARD_BY_COMMANDS = ['error', 'SIGINT', 'SIGTERM', 'disconnect', 'unhandledRejection'];
 const exit = process.exit.bind(process);
 let count = 0;
 /** A service that ends by itself, or by a test's signal, really exits. */
