@@ -26,16 +26,16 @@ class LongTestsFirst extends BaseSequencer {
 function project(test) {
   // Most tests start real processes; these bounds only catch a hang.
   const timeouts = { testTimeout: 90_000, hookTimeout: 120_000 };
-  const env = { REEVE_NATS_SYNC: 'off' };
+  const env = { REEVE_NATS_SYNC: 'off', ...test.env };
   const execArgv = ['--require', resolve('test/support/late-optimizer.cjs')];
-  return { resolve: { alias }, test: { ...timeouts, env, execArgv, ...test } };
+  return { resolve: { alias }, test: { ...timeouts, execArgv, ...test, env } };
 }
 
 export default defineConfig({
   test: {
     // Many tests wait for a lease or a timer, which would leave a core idle.
     // A project that inherited this would ignore --maxWorkers.
-    maxWorkers: availableParallelism() + 1,
+    maxWorkers: availableParallelism() + 2,
     globalSetup: 'test/support/code-cache/prepare.ts',
     sequence: { sequencer: LongTestsFirst },
     projects: [
@@ -45,6 +45,8 @@ export default defineConfig({
         exclude: [...defaultExclude, SYSTEM_TESTS],
         // Loading Reeve's modules anew would take each file a second.
         isolate: false,
+        // For nats-server and esbuild: Go's idle threads spin, and it collects a small heap often.
+        env: { GOMAXPROCS: '1', GOGC: '400' },
         setupFiles: 'test/support/after-each-file.ts',
       }),
       project({ name: 'system', include: [SYSTEM_TESTS] }),

@@ -4,15 +4,18 @@ import { basename, join, resolve } from 'node:path';
 import { context, type Plugin } from 'esbuild';
 
 /**
- * The simulator as one file, which runs faster than loose modules and can hold a planted fault.
- * Each `build` writes that file, and parses only what has changed.
+ * The simulator as a bundle, which runs faster than loose modules and can hold a planted fault.
+ * Each `build` writes it anew, and parses only what has changed.
  */
 export async function simulatorBundle(plugins: Plugin[] = []) {
   const folder = mkdtempSync(join(tmpdir(), 'reeve-simulator-'));
   const file = join(folder, 'simulator.mjs');
   const bundler = await context({
-    entryPoints: ['test/simulator/main.ts'],
-    outfile: file,
+    entryPoints: { simulator: 'test/simulator/main.ts' },
+    outdir: folder,
+    outExtension: { '.js': '.mjs' },
+    // What Reeve loads on use then stays unloaded.
+    splitting: true,
     bundle: true,
     platform: 'node',
     format: 'esm',

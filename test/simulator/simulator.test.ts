@@ -12,11 +12,12 @@ const catchingSeeds = JSON.parse(readFileSync(SEEDS_FILE, 'utf8'));
 
 /** The source that holds the fault, by its path. */
 const altered = new Map();
+const filter = new RegExp(PLANTED_FAULTS.map(({ file }) => `${file}$`).join('|'));
 const bundle = await simulatorBundle([
   {
     name: 'plant a fault',
     setup(bundler) {
-      bundler.onLoad({ filter: /\.ts$/ }, ({ path }) =>
+      bundler.onLoad({ filter }, ({ path }) =>
         altered.has(path) ? { contents: altered.get(path), loader: 'ts' } : null,
       );
     },

@@ -38,9 +38,6 @@ interface NatsOptions {
 
 const LEADER_WITHIN_MS = 60_000;
 
-/** Go's idle threads spin, and its collector runs often on a small heap. Benchmarks keep its defaults. */
-const THRIFTY = { ...process.env, ...(process.env.VITEST && { GOMAXPROCS: '1', GOGC: '400' }) };
-
 const programs: Record<string, Promise<string>> = {};
 const running = new Set<ChildProcess>();
 process.once('exit', () => running.forEach((child) => child.kill('SIGKILL')));
@@ -139,7 +136,7 @@ async function startServer(program: string, config: string): Promise<NatsServer>
 }
 
 async function launch(program: string, args: string[]) {
-  const child = spawn(program, args, { env: THRIFTY, stdio: ['ignore', 'ignore', 'pipe'] });
+  const child = spawn(program, args, { stdio: ['ignore', 'ignore', 'pipe'] });
   running.add(child);
   const ended = once(child, 'close').finally(() => running.delete(child));
 

@@ -52,9 +52,8 @@ beforeEach(() => {
   vi.stubEnv('REEVE_HOME', undefined);
   // A search would try to start a program in each directory of PATH.
   vi.stubEnv('REEVE_NATS_SERVER', natsServer);
-  // Reading certificates would slow the start of each service, and Go's idle threads spin.
+  // Reading certificates would slow the start of each service.
   vi.stubEnv('NODE_EXTRA_CA_CERTS', undefined);
-  vi.stubEnv('GOMAXPROCS', '1');
 });
 
 afterEach(async () => {
