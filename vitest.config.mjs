@@ -14,7 +14,7 @@ const alias = Object.entries(paths).map(([name, [file]]) => ({
 const SYSTEM_TESTS = 'test/system/**/*.test.ts';
 
 /** Until it has timed them, Vitest starts the largest files first. These are small, and take long. */
-const LONG_TESTS = /\/(simulator|chaos|records|image)\.test\.ts$/;
+const LONG_TESTS = /\/(simulator|chaos|records|surface|tutorial|image)\.test\.ts$/;
 
 class LongTestsFirst extends BaseSequencer {
   async sort(files) {
@@ -27,7 +27,7 @@ function project(test) {
   // Most tests start real processes; these bounds only catch a hang.
   const timeouts = { testTimeout: 90_000, hookTimeout: 120_000 };
   const env = { REEVE_NATS_SYNC: 'off', ...test.env };
-  const execArgv = ['--require', resolve('test/support/late-optimizer.cjs')];
+  const execArgv = ['--require', resolve('test/support/v8-flags.cjs')];
   return { resolve: { alias }, test: { ...timeouts, execArgv, ...test, env } };
 }
 

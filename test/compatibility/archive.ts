@@ -17,7 +17,7 @@ export const pathIn = (format, ...names) => join(import.meta.dirname, format, ..
 export const readJson = (file) => JSON.parse(readFileSync(file, 'utf8'));
 
 /** No service runs yet. With `isRecording`, work stalls where the team's module says so. */
-export async function openArchive(format, { isRecording = false } = {}) {
+export async function openArchive(format, { isRecording = false, cold = false } = {}) {
   const scratch = mkdtempSync(join(tmpdir(), 'reeve-archive-'));
   const model = await startModel((await import(pathIn(format, 'script.ts'))).script);
   // A small record then needs chunks.
@@ -27,6 +27,7 @@ export async function openArchive(format, { isRecording = false } = {}) {
     team: { ...team, modules: team.modules.map((module) => pathIn(format, module)) },
     nats,
     coordinator: true,
+    cold,
     start: false,
     env: {
       MODEL_URL: model.url,

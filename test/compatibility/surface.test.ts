@@ -1,16 +1,16 @@
 import { mkdirSync, mkdtempSync, rmSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { z } from 'zod';
 import { CURRENT, FORMATS, openArchive, pathIn, readJson } from './archive';
-import { compileConsumer, runConsumer } from './consumer';
+import { compileConsumers, runConsumer } from './consumer';
 import { schemaLines } from './schema-lines';
 import { surfaceOf } from './surface';
 import { BREAKS, lostLines, readSurface } from './surface-file';
 
 test.concurrent('no part of the surface is lost by accident', async ({ onTestFinished }) => {
-  const archive = await openArchive(CURRENT);
+  const archive = await openArchive(CURRENT, { cold: true });
   onTestFinished(() => archive.stop());
   await archive.startSupervisor();
   await archive.startWorker('clerk');
@@ -32,12 +32,19 @@ test.each([
   expect(lostLines(linesOf(before), linesOf(after)).length === 0).toBe(holds);
 });
 
-test.concurrent.for(FORMATS)('the program of %s compiles and runs', async (format, context) => {
-  const project = mkdtempSync(join(tmpdir(), 'reeve-consumer-'));
-  context.onTestFinished(() => rmSync(project, { recursive: true, force: true }));
-  mkdirSync(join(project, 'node_modules'));
-  symlinkSync(join(import.meta.dirname, '../..'), join(project, 'node_modules/reeve'));
+describe('the program of', () => {
+  let project;
+  afterAll(() => rmSync(project, { recursive: true, force: true }));
+  beforeAll(async () => {
+    project = mkdtempSync(join(tmpdir(), 'reeve-consumer-'));
+    mkdirSync(join(project, 'node_modules'));
+    symlinkSync(join(import.meta.dirname, '../..'), join(project, 'node_modules/reeve'));
+    expect(await compileConsumers(FORMATS, project, 'nodenext')).toBe('');
+  });
 
-  expect(await compileConsumer(format, project, 'nodenext')).toBe('');
-  expect(await runConsumer(project)).toEqual(readJson(pathIn(format, 'consumer.out.json')));
+  test.concurrent.for(FORMATS)('%s compiles and runs', async (format) => {
+    expect(await runConsumer(format, project)).toEqual(
+      readJson(pathIn(format, 'consumer.out.json')),
+    );
+  });
 });

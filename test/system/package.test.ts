@@ -8,7 +8,7 @@ import { promisify } from 'node:util';
 import { saying, startModel } from 'reeve/testing';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { CURRENT, pathIn, readJson } from '../compatibility/archive';
-import { compileConsumer, runConsumer } from '../compatibility/consumer';
+import { compileConsumers, runConsumer } from '../compatibility/consumer';
 import { cleanEnvironment } from '../support/reeve';
 import { node24 } from './tools';
 
@@ -159,8 +159,10 @@ describe.concurrent.each([
 
   test(`a strict program compiles under ${resolution}, and runs`, async () => {
     const project = join(scratch, name);
-    expect(await compileConsumer(CURRENT, project, resolution, resolution === 'nodenext')).toBe('');
-    expect(await runConsumer(project, node)).toEqual(
+    expect(await compileConsumers([CURRENT], project, resolution, resolution === 'nodenext')).toBe(
+      '',
+    );
+    expect(await runConsumer(CURRENT, project, node)).toEqual(
       readJson(pathIn(CURRENT, 'consumer.out.json')),
     );
   });

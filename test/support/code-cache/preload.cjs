@@ -1,6 +1,6 @@
 // Runs the built command from the scripts of `prepare.ts`, and keeps what V8 compiles for the next start.
 // Node 22 and later do the like by themselves.
-require('../late-optimizer.cjs');
+require('../v8-flags.cjs');
 
 const { existsSync, readFileSync, realpathSync, renameSync, writeFileSync } = require('node:fs');
 const Module = require('node:module');

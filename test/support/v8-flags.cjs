@@ -1,0 +1,11 @@
+// Most processes of the tests are short, and share their cores with others. Later versions of Node
+// lack some of these flags.
+const FLAGS = [
+  // Optimize only what is ten times as hot, since compiling would not pay.
+  '--interrupt-budget=1500000',
+  // Collect young objects less often, and on one thread.
+  '--semi-space-growth-factor=16',
+  '--no-parallel-scavenge',
+];
+
+if (process.versions.node.startsWith('20.')) require('node:v8').setFlagsFromString(FLAGS.join(' '));
