@@ -35,7 +35,7 @@ export default defineConfig({
   test: {
     // Many tests wait for a lease or a timer, which would leave a core idle.
     // A project that inherited this would ignore --maxWorkers.
-    maxWorkers: availableParallelism() + 2,
+    maxWorkers: availableParallelism() + 1,
     globalSetup: 'test/support/code-cache/prepare.ts',
     sequence: { sequencer: LongTestsFirst },
     projects: [

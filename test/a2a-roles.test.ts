@@ -312,20 +312,23 @@ describe('the remote task', () => {
 });
 
 describe('a peer in trouble', () => {
-  test('is sent the same message again while it is busy, and asked again when a lookup breaks', async () => {
-    const statuses = { SendMessage: [503, 429], GetTask: [500, 502] };
-    agents.hazards.busy = ({ body }, response) => {
-      const status = statuses[body.method].shift();
-      return status && response.set('retry-after', '0').sendStatus(status);
-    };
-    const task = await ask('busy', () => ({ parts: [{ text: 'At last.' }] }));
+  test.concurrent(
+    'is sent the same message again while it is busy, and asked again when a lookup breaks',
+    async () => {
+      const statuses = { SendMessage: [503, 429], GetTask: [500, 502] };
+      agents.hazards.busy = ({ body }, response) => {
+        const status = statuses[body.method].shift();
+        return status && response.set('retry-after', '0').sendStatus(status);
+      };
+      const task = await ask('busy', () => ({ parts: [{ text: 'At last.' }] }));
 
-    expect(task).toMatchObject({ state: 'succeeded', attempts: 1 });
-    const ids = agents.sendsOf('busy').map(({ message }) => message.messageId);
-    expect(ids).toEqual([ids[0], ids[0], ids[0]]);
-  });
+      expect(task).toMatchObject({ state: 'succeeded', attempts: 1 });
+      const ids = agents.sendsOf('busy').map(({ message }) => message.messageId);
+      expect(ids).toEqual([ids[0], ids[0], ids[0]]);
+    },
+  );
 
-  test('that answers 404 for a while has not lost its task', async () => {
+  test.concurrent('that answers 404 for a while has not lost its task', async () => {
     // Two lookups and a cancel, so that the second attempt meets one too.
     let misses = 3;
     agents.hazards.astray = ({ body }, response) =>
@@ -422,7 +425,7 @@ describe('a peer in trouble', () => {
     expect(rerun).toMatchObject({ output: { amount: 7 } });
   });
 
-  test('that never answers is sent nothing more, and a person is asked', async () => {
+  test.concurrent('that never answers is sent nothing more, and a person is asked', async () => {
     agents.hazards.mute = () => true;
     const task = await ask('mute', undefined, { timeout: '2s' });
 
@@ -431,12 +434,15 @@ describe('a peer in trouble', () => {
     expect(agents.sendsOf('mute')).toHaveLength(1);
   });
 
-  test('that is busy until the time is up has taken nothing, so the next attempt sends', async () => {
-    agents.hazards.later = (_request, response) =>
-      agents.sendsOf('later').length === 1 && response.set('retry-after', '30').sendStatus(503);
-    const task = await ask('later', () => ({ parts: [{ text: 'Now.' }] }), { timeout: '3s' });
-    expect(task).toMatchObject({ state: 'succeeded', rejections: [{ code: 'timed_out' }] });
-  });
+  test.concurrent(
+    'that is busy until the time is up has taken nothing, so the next attempt sends',
+    async () => {
+      agents.hazards.later = (_request, response) =>
+        agents.sendsOf('later').length === 1 && response.set('retry-after', '30').sendStatus(503);
+      const task = await ask('later', () => ({ parts: [{ text: 'Now.' }] }), { timeout: '3s' });
+      expect(task).toMatchObject({ state: 'succeeded', rejections: [{ code: 'timed_out' }] });
+    },
+  );
 
   test('cannot lead the credentials elsewhere, by its card or by a redirect', async (context) => {
     const other = await receiverFor(context);

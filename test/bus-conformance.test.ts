@@ -29,10 +29,10 @@ const packet = (text, headers = {}) => ({ data: Buffer.from(text), headers });
 const textOf = (message) => message && Buffer.from(message.data).toString();
 const eventually = (check) => vi.waitFor(check, { timeout: 30_000, interval: 10 });
 
-describe.concurrent.for([
+describe.concurrent.each([
   ['in memory', inMemory],
   ['on JetStream', onJetStream],
-])('the wire %s', ([, start]) => {
+])('the wire %s', (_, start) => {
   const wires = [];
   let server;
   let wire;
@@ -181,7 +181,7 @@ describe.concurrent.for([
     });
   });
 
-  describe('a queue', () => {
+  describe.concurrent('a queue', () => {
     test('fills the free slots in order, and forgets what is done', async () => {
       const queue = await newQueue('one', 'two', 'three');
       const holder = await holderOf(queue, 2);

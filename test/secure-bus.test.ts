@@ -85,8 +85,6 @@ describe('mutual TLS', () => {
   test.each([
     ['no authority', { NATS_CA: '' }, 'Set NATS_CA'],
     ['another authority', { NATS_CA: write('other.pem', otherAuthority.cert) }, 'Set NATS_CA'],
-    ['no client certificate', { NATS_CERT: '', NATS_KEY: '' }, 'Set NATS_CERT and NATS_KEY'],
-    ["a stranger's certificate", strangerFiles, 'Set NATS_CERT and NATS_KEY'],
     ['a missing file', { NATS_CA: join(folder, 'absent') }, 'NATS_CA: there is no such file'],
     ['a key for an authority', { NATS_CA: files.NATS_KEY }, 'without a certificate'],
     ['a certificate without its key', { NATS_KEY: '' }, 'Set both'],
@@ -95,6 +93,16 @@ describe('mutual TLS', () => {
   ])('explains %s', async (_, change, expected) => {
     const message = await refusalWith({ ...files, NATS_URL: nats.url, ...change });
     expect(message).toContain(expected);
+    expect(message).not.toContain(client.key.split('\n')[1]);
+  });
+
+  // Each is tried for some seconds.
+  test.concurrent.each([
+    ['no client certificate', { NATS_CERT: '', NATS_KEY: '' }],
+    ["a stranger's certificate", strangerFiles],
+  ])('explains %s', async (_, change) => {
+    const message = await refusalWith({ ...files, NATS_URL: nats.url, ...change });
+    expect(message).toContain('Set NATS_CERT and NATS_KEY');
     expect(message).not.toContain(client.key.split('\n')[1]);
   });
 
