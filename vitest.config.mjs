@@ -27,7 +27,7 @@ function project(test) {
   // Most tests start real processes; these bounds only catch a hang.
   const timeouts = { testTimeout: 90_000, hookTimeout: 120_000 };
   const env = { REEVE_NATS_SYNC: 'off', ...test.env };
-  const execArgv = ['--require', resolve('test/support/v8-flags.cjs')];
+  const execArgv = ['--max-semi-space-size=64', '--require', resolve('test/support/v8-flags.cjs')];
   return { resolve: { alias }, test: { ...timeouts, execArgv, ...test, env } };
 }
 
@@ -35,7 +35,7 @@ export default defineConfig({
   test: {
     // Many tests wait for a lease or a timer, which would leave a core idle.
     // A project that inherited this would ignore --maxWorkers.
-    maxWorkers: availableParallelism() + 1,
+    maxWorkers: availableParallelism() + 2,
     globalSetup: 'test/support/code-cache/prepare.ts',
     sequence: { sequencer: LongTestsFirst },
     projects: [

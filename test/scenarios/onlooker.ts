@@ -1,9 +1,22 @@
 // What a test can wait for on any stage: its module's notes, and its runs.
-import { expect, vi } from 'vitest';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect } from 'vitest';
 
-/** The bound only catches a hang. */
-export function eventually(check) {
-  return vi.waitFor(check, { timeout: 60_000, interval: 20 });
+/** It only catches a hang. */
+const LONGEST_WAIT_MS = 60_000;
+
+/** Gives what `check` returns once it stops throwing. A long wait is checked less often. */
+export async function eventually(check) {
+  const start = performance.now();
+  for (;;) {
+    try {
+      return await check();
+    } catch (error) {
+      const waitedMs = performance.now() - start;
+      if (waitedMs > LONGEST_WAIT_MS) throw error;
+      await sleep(Math.min(10 + waitedMs / 10, 80));
+    }
+  }
 }
 
 export function onlookerOf({ client, notes }) {

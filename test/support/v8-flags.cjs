@@ -6,6 +6,8 @@ const FLAGS = [
   // Collect young objects less often, and on one thread.
   '--semi-space-growth-factor=16',
   '--no-parallel-scavenge',
+  // Leave an idle process idle.
+  '--no-memory-reducer',
 ];
 
 if (process.versions.node.startsWith('20.')) require('node:v8').setFlagsFromString(FLAGS.join(' '));
