@@ -1,12 +1,15 @@
 // Runs the built command again and again, for `warm.ts`. Its modules are loaded only once.
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
+import { useScripts } from './code-cache/preload.cjs';
 
-const [, , entry, endOfOutput] = process.argv;
+// The first argument names the code cache.
+const [entry, endOfOutput] = process.argv.slice(3);
 const STREAMS = [process.stdout, process.stderr];
 const HEARD_BY_COMMANDS = ['error', 'SIGINT', 'SIGTERM', 'disconnect', 'unhandledRejection'];
 const exit = process.exit.bind(process);
 let count = 0;
+const startCommand = useScripts() ?? (() => import(`${pathToFileURL(entry)}?${count++}`));
 /** A service that ends by itself, or by a test's signal, really exits. */
 let staysOn = false;
 
@@ -34,7 +37,10 @@ async function run({ args, cwd, env, umask, isKept }) {
   process.exitCode = 0;
   staysOn = isKept;
 
-  await import(`${pathToFileURL(entry)}?${count++}`);
+  await new Promise((resolve) => {
+    process.exit = (...code) => (staysOn ? resolve() : exit(...code));
+    startCommand();
+  });
 
   forgetListeners();
   // A socket closes at the end of a turn.
@@ -46,7 +52,6 @@ async function run({ args, cwd, env, umask, isKept }) {
   process.send({ code: process.exitCode ?? 0, isClean });
 }
 
-process.exit = (...code) => staysOn || exit(...code);
 process.on('disconnect', leave);
 process.on('message', (message) => {
   if (message !== 'dismiss') return run(message);

@@ -11,7 +11,7 @@ const DRAIN_MS = 500;
 /** Node, or a library, reads these once in a process. */
 const READ_ONCE = /^(NODE_|OTEL_|TMPDIR|TZ)|_proxy$/i;
 
-/** By kind, since each service defines metrics of its own. */
+/** By kind, so that a process has loaded what it needs. */
 const idle = new Map<string, Set<ChildProcess>>();
 
 /** Benchmarks start each command as users do. */
@@ -19,10 +19,12 @@ export function canBeWarm(env): boolean {
   return Boolean(process.env.VITEST) && !Object.keys(env).some((name) => READ_ONCE.test(name));
 }
 
-function processFrom(pool: Set<ChildProcess>): ChildProcess {
-  for (const child of pool) if (pool.delete(child)) return child;
+function processFrom(pool: Set<ChildProcess>, kind: string): ChildProcess {
+  // The last to be used has compiled the most.
+  const used = [...pool].at(-1);
+  if (used && pool.delete(used)) return used;
 
-  const child = fork(new URL('warm-process.mjs', import.meta.url), [REEVE, END_OF_OUTPUT], {
+  const child = fork(new URL('warm-process.mjs', import.meta.url), [kind, REEVE, END_OF_OUTPUT], {
     env: cleanEnvironment(),
     execArgv: [],
     stdio: ['ignore', 'pipe', 'pipe', 'ipc'],
@@ -55,7 +57,7 @@ export function spawnWarm(args, { cwd = process.cwd(), env = {} } = {}) {
   const kind = isService ? args[0] : 'command';
   const pool = idle.get(kind) ?? new Set();
   idle.set(kind, pool);
-  const child = processFrom(pool);
+  const child = processFrom(pool, kind);
   const output = { stdout: '', stderr: '' };
 
   async function untilEnded() {

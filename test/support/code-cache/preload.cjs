@@ -63,11 +63,19 @@ function areScriptsCurrent() {
   );
 }
 
-if (existsSync(program) && realpathSync(program) === ENTRY && areScriptsCurrent()) {
+/** Gives a function that starts the command anew, or nothing if there are no scripts of this build. */
+function useScripts() {
+  if (!areScriptsCurrent()) return undefined;
   // V8 refuses code that it compiled under other flags. The one that services set only paces its collector.
   require('node:v8').setFlagsFromString = () => {};
   Module._extensions['.cjs'] = loadCommonJs;
-  Module.runMain = () => load('./reeve.js');
   process.once('exit', save);
   setTimeout(save, SAVE_AFTER_MS).unref();
+  return () => (modules.delete('./reeve.js'), load('./reeve.js'));
 }
+
+if (existsSync(program) && realpathSync(program) === ENTRY) {
+  Module.runMain = useScripts() ?? Module.runMain;
+}
+
+module.exports = { useScripts };
