@@ -3,6 +3,8 @@ import { BaseSequencer } from 'vitest/node';
 import { readFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { resolve } from 'node:path';
+// For this process, which compiles every file that the tests load.
+import './test/support/v8-flags.cjs';
 
 const { paths } = JSON.parse(readFileSync('tsconfig.base.json', 'utf8')).compilerOptions;
 const alias = Object.entries(paths).map(([name, [file]]) => ({

@@ -16,7 +16,7 @@ import {
   toolCall,
 } from 'reeve/testing';
 import { reeveInTerminal } from './support/terminal';
-import { warmReeve } from './support/warm';
+import { spawnWarm } from './support/warm';
 
 const [CTRL_C, CTRL_D, ESCAPE] = ['\u0003', '\u0004', '\u001b'];
 const [UP, DOWN] = [`${ESCAPE}[A`, `${ESCAPE}[B`];
@@ -63,18 +63,8 @@ function teamUnder(pattern, fields = {}) {
       desk.model.script = script;
     },
     inTerminal: (...args) => reeveInTerminal([...args, '--team', desk.team.file], environment()),
-    /** For a chat that is refused before it reads a line. */
-    refused: (...args) =>
-      warmReeve(['chat', ...args, '--team', desk.team.file], { env: environment() }),
-    piped(lines, ...args) {
-      const command = spawnReeve(['chat', ...args, '--team', desk.team.file], {
-        env: environment(),
-        stdin: 'pipe',
-      });
-      onTestFinished(() => void command.child.kill('SIGKILL'));
-      command.child.stdin.end(lines);
-      return command;
-    },
+    piped: (input, ...args) =>
+      spawnWarm(['chat', ...args, '--team', desk.team.file], { env: environment(), input }),
     async runOf(goal) {
       return (await desk.team.client.runs(50)).find((run) => run.goal === goal);
     },
@@ -146,7 +136,7 @@ describe('with a coordinator that converses', () => {
     });
 
     test('a bad thread is refused before any message', async () => {
-      const chat = await desk.refused('--thread', 'a.b');
+      const chat = await desk.piped('', '--thread', 'a.b').ended;
       expect(chat).toMatchObject({ code: 2, stderr: expect.stringContaining('thread: Use 1 to') });
     });
   });
@@ -452,7 +442,10 @@ describe('with a role that changes files', () => {
   });
 
   test('without a workspace, the files are named, and there is nowhere to apply them', async () => {
-    const [chat, refused] = await Promise.all([desk.piped('one\n').ended, desk.refused('--apply')]);
+    const [chat, refused] = await Promise.all([
+      desk.piped('one\n').ended,
+      desk.piped('', '--apply').ended,
+    ]);
 
     expect(chat).toMatchObject({ code: 0, stdout: 'Noted.\n' });
     expect(chat.stderr).toMatch(/added +notes\n +reeve show \S+ --diff/);

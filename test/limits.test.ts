@@ -10,7 +10,8 @@ import { apiOf } from './support/api';
 import { reeve } from './support/reeve';
 
 const UNITS = { MiB: 2 ** 20, KiB: 2 ** 10, s: 1000 };
-const env = { NODE_OPTIONS: '--max-old-space-size=160' };
+const FLAGS = JSON.stringify(join(import.meta.dirname, 'support/v8-flags.cjs'));
+const env = { NODE_OPTIONS: `--max-old-space-size=160 --require ${FLAGS}` };
 
 test('docs/reference/limits.md states each of LIMITS, and nothing else by such a name', () => {
   const page = readFileSync('docs/reference/limits.md', 'utf8');

@@ -415,7 +415,7 @@ test('Scaled to zero too soon: queued and running work counts, a question does n
   const { questions } = await team.client.follow(runId);
   await untilSignal(0);
 
-  await worker.stop();
+  await worker.kill('SIGTERM');
   await team.client.answer({ questionId: questions[0].id, choice: 'approve' });
   await untilSignal(1);
 

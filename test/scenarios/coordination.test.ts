@@ -186,7 +186,7 @@ describe('threads', () => {
     expect((await later.at(-1).outcome()).status).toBe('succeeded');
     const seen = later.map(({ requests }) => requests[0].brief.match(/(?<=Goal)\d/g).join(''));
     expect(seen).toEqual(['01', '012', '0123', '01234']);
-    await second.stop();
+    await second.kill('SIGTERM');
   });
 
   test('a long history is condensed once, and its runs keep the full text', async () => {

@@ -113,6 +113,7 @@ export async function deploy({
         if (services.has(service)) child.kill(signal);
         if (signal !== 'SIGSTOP' && signal !== 'SIGCONT') await ended;
       },
+      /** Ends it in whichever way is cheapest. A test of draining sends SIGTERM. */
       stop: () => (dismiss ? dismiss() : service.kill()),
     };
     services.add(service);

@@ -127,7 +127,7 @@ export async function stageInMemory({ team, module, model, env = {}, start = tru
 
     journal: async (role, runId, number = 1) =>
       stored(`journal_${role}`, `journal.${role}.${runId}.${number}`).flat(),
-    storedOutcomes: async () => stored('outcomes'),
+    storedOutcomes: async (runId?) => stored('outcomes', runId && `stored.outcomes.${runId}`),
     backlog: async (queue) => server.stream(`reeve_test_${queue}`).messages.length,
     /** How many of a queue's messages were delivered more than once. */
     redelivered: (queue) =>

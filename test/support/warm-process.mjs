@@ -1,4 +1,5 @@
 // Runs the built command again and again, for `warm.ts`. Its modules are loaded only once.
+import { Readable } from 'node:stream';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 import { useScripts } from './code-cache/preload.cjs';
@@ -28,13 +29,15 @@ function leave() {
   exit();
 }
 
-async function run({ args, cwd, env, umask, isKept }) {
+async function run({ args, cwd, env, umask, input, isKept }) {
   for (const name of Object.keys(process.env)) delete process.env[name];
   Object.assign(process.env, env);
   process.chdir(cwd);
   process.umask(umask);
   process.argv = [process.execPath, entry, ...args];
   process.exitCode = 0;
+  const stdin = Readable.from([input], { objectMode: false });
+  Object.defineProperty(process, 'stdin', { value: stdin, configurable: true });
   staysOn = isKept;
 
   await new Promise((resolve) => {

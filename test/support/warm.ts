@@ -1,6 +1,5 @@
 // Most commands take far longer to load than to run, so these share processes that stay loaded.
 import { type ChildProcess, fork } from 'node:child_process';
-import { once } from 'node:events';
 import { cleanEnvironment, REEVE } from './reeve';
 
 const END_OF_OUTPUT = '<the command has ended>';
@@ -49,16 +48,18 @@ function collect(child: ChildProcess, name: string, output): Promise<void> {
 }
 
 /**
- * Like `spawnReeve`, for a command that reads no stdin. A team's module is loaded once, so the test
+ * Like `spawnReeve`, with `input` as all of stdin. A team's module is loaded once, so the test
  * must not rewrite it. A service can be signalled like any other, and `dismiss` frees its process.
  */
-export function spawnWarm(args, { cwd = process.cwd(), env = {} } = {}) {
+export function spawnWarm(args, { cwd = process.cwd(), env = {}, input = '' } = {}) {
   const isService = SERVICES.includes(args[0]);
   const kind = isService ? args[0] : 'command';
   const pool = idle.get(kind) ?? new Set();
   idle.set(kind, pool);
   const child = processFrom(pool, kind);
   const output = { stdout: '', stderr: '' };
+  let hasEnded = false;
+  let wasKilled = false;
 
   async function untilEnded() {
     const written = Promise.all(['stdout', 'stderr'].map((name) => collect(child, name, output)));
@@ -68,17 +69,20 @@ export function spawnWarm(args, { cwd = process.cwd(), env = {} } = {}) {
         if ('code' in message) void written.then(() => resolve(message));
       });
     });
-    if (isClean) pool.add(child);
-    else if (isClean === false) await Promise.all([once(child, 'exit'), child.kill('SIGKILL')]);
+    hasEnded = true;
+    if (isClean && !wasKilled) pool.add(child);
+    else child.kill('SIGKILL');
     return { code, ...output, json: () => JSON.parse(output.stdout) };
   }
 
   const ended = untilEnded();
   const settings = { cwd, env: cleanEnvironment(env), umask: process.umask(), isKept: !isService };
-  child.send({ args: args.map(String), ...settings });
+  child.send({ args: args.map(String), input, ...settings });
 
   async function dismiss() {
-    const timer = setTimeout(() => child.kill('SIGKILL'), DRAIN_MS);
+    // By then its process may serve another command.
+    if (hasEnded) return;
+    const timer = setTimeout(() => (wasKilled = child.kill('SIGKILL')), DRAIN_MS);
     // It may have just died, and is then as good as dismissed.
     child.send('dismiss', () => {});
     await ended;

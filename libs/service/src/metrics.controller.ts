@@ -25,7 +25,7 @@ export class MetricsController implements OnApplicationShutdown {
     return register.metrics();
   }
 
-  /** The gauges would keep the closed bus alive. */
+  /** The gauges read a bus that is closing, and their names would block a later service in this process. */
   onApplicationShutdown(): void {
     register.clear();
   }
