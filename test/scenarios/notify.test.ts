@@ -100,7 +100,7 @@ describe.concurrent('notify', () => {
     await team.run(failing);
     await eventually(() => expect(posts.length).toBeGreaterThanOrEqual(2));
     const [supervisor] = team.services('supervisor');
-    await supervisor.stop();
+    await supervisor.kill('SIGTERM');
     isDown = false;
     await team.startSupervisor();
     await untilAllTaken();
