@@ -16,7 +16,8 @@ const alias = Object.entries(paths).map(([name, [file]]) => ({
 const SYSTEM_TESTS = 'test/system/**/*.test.ts';
 
 /** Until it has timed them, Vitest starts the largest files first. These are small, and take long. */
-const LONG_TESTS = /\/(simulator|chaos|records|surface|tutorial|image)\.test\.ts$/;
+const LONG_TESTS =
+  /\/(simulator|chaos|records|surface|tutorial|boundaries|stored-values|yaml-size|image)\.test\.ts$/;
 
 class LongTestsFirst extends BaseSequencer {
   async sort(files) {

@@ -187,7 +187,7 @@ describe.concurrent('named', () => {
   test.runIf(process.platform === 'linux')('a disk that has filled', async (context) => {
     const nats = await startNatsProcess('', '2.14');
     context.onTestFinished(nats.stop);
-    const stage = await stageFor(context, { team, module, nats, cold: true });
+    const stage = await stageFor(context, { team, module, nats });
     const [supervisor] = stage.services('supervisor');
     const limit = (bytes) => execFileSync('prlimit', [`--pid=${nats.pid}`, `--fsize=${bytes}:`]);
 
@@ -206,7 +206,7 @@ describe.concurrent('named', () => {
   });
 
   test('a rollback without --activate', async (context) => {
-    const stage = await stageFor(context, { team, module, cold: true });
+    const stage = await stageFor(context, { team, module });
     const [worker] = stage.services('clerk');
     const later = await stage.startSupervisor({
       file: stage.writeTeam({ ...team, owner: 'later' }, 'later.json'),

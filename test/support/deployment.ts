@@ -49,7 +49,7 @@ function accessConfig(users) {
  * - `coordinator: true` also runs that built-in role.
  * - `nats`: a server or cluster to use, in place of a new one.
  * - `natsProcess: true` gives `nats` its `kill` and `restart`, which a container lacks.
- * - `cold: true` gives each service a process that has served no other test, as metrics need.
+ * - `cold: true` gives each service a process that has served no other test, as counters need.
  *   So does a team with `modules`, which other tests may have loaded.
  * - `start: false` leaves starting the services to the test.
  */
