@@ -113,7 +113,8 @@ async def settle(assignment, context):
 def settle_and_crash(assignment, context):
     paid = context.call("pay", {"amount": 5})
     if note("pass") == 1:
-        os.kill(os.getpid(), signal.SIGSEGV)
+        # Sent to the process, it could reach another thread only after this one has returned.
+        signal.raise_signal(signal.SIGSEGV)
     return {"output": {**paid.value, "attempt": assignment["attempt"]}}
 
 
