@@ -261,7 +261,9 @@ describe('a broken stream', () => {
 
   test('is tried again, as a new turn', async () => {
     server.script = () =>
-      server.requests.length === 1 ? streaming(...says('Half')) : saying('Whole.');
+      server.requests.length === 1
+        ? streaming(...says('Half'), untilHeard('Half'))
+        : saying('Whole.');
     expect(await work()).toMatchObject({ answer: 'Whole.', tasks: [{ attempts: 1 }] });
     expect(turnsHeard()).toEqual(['Half', 'Whole.']);
   });

@@ -1,5 +1,5 @@
 // The program that `bundle.ts` builds. `run.ts` has its options.
-import { parseArgs } from 'node:util';
+import { inspect, parseArgs } from 'node:util';
 import { simulateSeeds, wayOf } from './simulate';
 
 const { values } = parseArgs({
@@ -19,6 +19,11 @@ const seeds = Array.from({ length: count }, (_, index) => first + index).filter(
 );
 if (seeds.length === 0) throw new Error(`None of these seeds runs "${values.only}".`);
 
-const totals = await simulateSeeds(seeds, (stored) => console.error(stored));
-console.table(Object.fromEntries(Object.entries(totals).sort()));
-console.log(`${seeds.length} seeds from ${first} kept every promise.`);
+try {
+  const totals = await simulateSeeds(seeds, (stored) => console.error(stored));
+  console.table(Object.fromEntries(Object.entries(totals).sort()));
+  console.log(`${seeds.length} seeds from ${first} kept every promise.`);
+} catch (error) {
+  // Node's own report of an uncaught error is lost if the logs above have filled the pipe.
+  process.stderr.write(`${inspect(error)}\n`, () => process.exit(1));
+}
