@@ -77,6 +77,20 @@ describe.concurrent('mended unaided', () => {
     expect(team.said).toContain('A queue or its consumer was gone, and is made again');
   });
 
+  // As when a supervisor makes the queues again while an operator is still deleting streams.
+  test.for(['versions', 'runs'])('the log of %s is deleted, and no queue', async (log, context) => {
+    const team = await onNats(context);
+    await Promise.all([team.startSupervisor(), team.startWorker()]);
+    await team.manager.streams.delete(`reeve_test_${log}`);
+
+    await eventually(async () => {
+      const { state } = await team.manager.streams.info(`reeve_test_${log}`);
+      expect(state.messages).toBe(log === 'versions' ? 1 : 0);
+    });
+    expect(await team.run('After')).toMatchObject({ status: 'succeeded', output: 'After' });
+    expect(team.said).toContain('A log was gone, and is made again, empty');
+  });
+
   test('the server allows only small pulls', async (context) => {
     const team = await onNats(context, 'jetstream { limits { max_request_batch: 3 } }');
     await Promise.all([team.startSupervisor(), team.startWorker()]);
@@ -92,6 +106,7 @@ describe.concurrent('mended unaided', () => {
     async function empty() {
       const names = await team.manager.streams.names().next();
       await Promise.all(names.map((name) => team.manager.streams.delete(name)));
+      return names;
     }
 
     // The new version takes the very `seq` that the old one had.
@@ -104,9 +119,10 @@ describe.concurrent('mended unaided', () => {
     expect(await team.run('After')).toMatchObject({ status: 'succeeded', owner: 'next' });
 
     // With no new supervisor, the survivor brings streams and version back.
-    await empty();
+    const streams = await empty();
     const bus = await team.open('client');
     await eventually(async () => {
+      expect(await team.manager.streams.names().next()).toEqual(streams);
       const versions = new Versions(bus);
       await versions.refresh();
       expect(versions.active?.version).toBe(next.version);

@@ -68,7 +68,7 @@ export interface Wire {
   readonly maxBodyBytes: number;
   isConnected(): boolean;
   readonly stalls: Stalls;
-  /** What its disk said, if the stream can no longer write. */
+  /** What its disk said, if the stream can no longer write. Throws if the stream is gone. */
   diskFaultOf(stream: string): Promise<string | undefined>;
   declareLog(log: LogPlace): Promise<void>;
   declareQueue(queue: QueuePlace): Promise<void>;

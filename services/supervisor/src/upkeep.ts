@@ -1,9 +1,10 @@
+import { MissingStreamError } from '@reeve/bus';
 import { messageOf, type Stop } from '@reeve/contracts';
 import type { Context } from './runs/context';
 
 const EVERY_MS = 5000;
-/** Asking every stream about its disk takes many requests. */
-const ROUNDS_PER_DISK_CHECK = 6;
+/** Asking after every stream and its disk takes many requests. */
+const ROUNDS_PER_FULL_CHECK = 6;
 
 /** Makes again what the bus has lost under a running supervisor, and names what only an operator can mend. */
 export class Upkeep {
@@ -35,14 +36,26 @@ export class Upkeep {
   }
 
   async #round(): Promise<void> {
-    const { bus, versions } = this.context;
+    const { bus, versions, queues, logger } = this.context;
     const roles = Object.keys(versions.active?.team.roles ?? {});
-    await this.#mendQueues(roles);
-    await this.context.queues.check();
-    await versions.refresh();
-    await versions.reinstate();
-    const isDue = this.#rounds++ % ROUNDS_PER_DISK_CHECK === 0;
-    if (isDue || bus.wire.stalls.current.length > 0) await this.#checkDisk(roles);
+    const isDue = this.#rounds++ % ROUNDS_PER_FULL_CHECK === 0;
+    try {
+      await this.#mendQueues(roles);
+      await queues.check();
+      await versions.refresh();
+      await versions.reinstate();
+      if (isDue || bus.wire.stalls.current.length > 0) await this.#checkStreams(roles);
+    } catch (error) {
+      if (!(error instanceof MissingStreamError)) throw error;
+      logger.error({ cause: error.message }, 'A log was gone, and is made again, empty');
+      await this.#declare(roles);
+    }
+  }
+
+  /** Whoever removed a stream may still be removing others, so the next round asks after them all. */
+  #declare(roles: string[]): Promise<void> {
+    this.#rounds = 0;
+    return this.context.bus.declare(roles);
   }
 
   async #mendQueues(roles: string[]): Promise<void> {
@@ -53,11 +66,11 @@ export class Upkeep {
     if (gone.length === 0) return;
 
     logger.warn({ queues: gone }, 'A queue or its consumer was gone, and is made again');
-    await bus.declare(roles);
+    await this.#declare(roles);
   }
 
   /** A stream whose disk has failed it stays mute, also when no write of ours waits for it. */
-  async #checkDisk(roles: string[]): Promise<void> {
+  async #checkStreams(roles: string[]): Promise<void> {
     const { bus } = this.context;
     const { logs, queues } = bus.places(roles);
     const streams = [...new Set([...logs, ...queues].map(({ stream }) => stream))];

@@ -110,6 +110,7 @@ export class JetStreamWire implements Wire {
   async diskFaultOf(stream: string): Promise<string | undefined> {
     const nothing = { seq: Number.MAX_SAFE_INTEGER, no_erase: true };
     const { error } = await this.#manage('STREAM.MSG.DELETE', stream, nothing);
+    if (error?.err_code === API_ERROR.noSuchStream) throw failureOf(stream, error);
     return error && isDiskFault(error) ? error.description : undefined;
   }
 
