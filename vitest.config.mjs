@@ -28,7 +28,11 @@ class LongTestsFirst extends BaseSequencer {
 
 function project(test) {
   // Most tests start real processes; these bounds only catch a hang.
-  const timeouts = { testTimeout: 90_000, hookTimeout: 120_000 };
+  const timeouts = {
+    testTimeout: 90_000,
+    hookTimeout: 120_000,
+    expect: { poll: { timeout: 60_000 } },
+  };
   const env = { REEVE_NATS_SYNC: 'off', ...test.env };
   const execArgv = ['--max-semi-space-size=64', '--require', resolve('test/support/v8-flags.cjs')];
   return { resolve: { alias }, test: { ...timeouts, execArgv, ...test, env } };

@@ -3,6 +3,7 @@ import { JetStreamWire, MissingStreamError } from '@reeve/bus';
 import { sleep, systemClock } from '@reeve/contracts';
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { LEASE_MS } from '../libs/bus/src/jetstream/streams';
+import { eventually } from './scenarios/stage';
 import { Host } from './simulator/host';
 import { MemoryServer } from './simulator/memory-server';
 import { CALM, MemoryWire } from './simulator/memory-wire';
@@ -27,7 +28,6 @@ async function onJetStream() {
 
 const packet = (text, headers = {}) => ({ data: Buffer.from(text), headers });
 const textOf = (message) => message && Buffer.from(message.data).toString();
-const eventually = (check) => vi.waitFor(check, { timeout: 30_000, interval: 10 });
 
 describe.concurrent.each([
   ['in memory', inMemory],

@@ -2,10 +2,10 @@
 import { stringifyJson } from '@reeve/contracts';
 import { calling, saying, toolCall } from 'reeve/testing';
 import { describe, expect, test, vi } from 'vitest';
+import { eventually } from './scenarios/stage';
 import { taskOf } from './support/deployment';
 import { inMemory } from './support/in-memory';
 
-const soon = (check) => vi.waitFor(check, { timeout: 20_000, interval: 10 });
 const AUDIT = { id: 'audit', team: 'compliance', objective: 'Audit this batch' };
 const DESK = { name: 'desk', roles: { clerk: { handler: () => ({}) } }, tasks: [AUDIT] };
 
@@ -37,7 +37,7 @@ async function both(context, settings, parent = DESK) {
 
 async function untilChildAsks({ desk, other }) {
   const runId = await desk.client.submit({ goal: 'Close the month' });
-  const { child } = await soon(async () => {
+  const { child } = await eventually(async () => {
     const outcome = await desk.client.outcome(runId);
     expect(outcome.status).toBe('waiting');
     await other.client.outcome(taskOf(outcome, 'audit').child.runId);
@@ -51,7 +51,7 @@ describe.concurrent('a child run', () => {
     const teams = await both(context, { approval: true });
     const { desk, other } = teams;
     const { runId, asking } = await untilChildAsks(teams);
-    await soon(async () => {
+    await eventually(async () => {
       for (const queue of [desk.bus.goals, desk.bus.wakes, desk.bus.ends]) {
         expect(await queue.depth()).toEqual({ queued: 0, running: 0 });
       }
@@ -177,7 +177,7 @@ describe.concurrent('a child run', () => {
       () => calling(toolCall('pay', { account: '55512345' })),
     );
     await desk.client.submit({ goal: 'Settle', input: { patient: 'Ada Quill' } });
-    const [question] = await soon(async () => {
+    const [question] = await eventually(async () => {
       const items = await other.client.inbox(10);
       expect(items).toHaveLength(1);
       return items;

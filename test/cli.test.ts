@@ -1,15 +1,15 @@
 import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { processes, watchStack } from '../libs/stack/src/test/processes';
+import { eventually } from './scenarios/stage';
 import { deploy } from './support/deployment';
 import { reeve, spawnReeve } from './support/reeve';
 import { calling, saying, startModel, toolCall } from 'reeve/testing';
 import { reeveInTerminal } from './support/terminal';
 import { warmReeve } from './support/warm';
 
-const SOON = { timeout: 60_000 };
 const ESCAPE = '\u001b';
 
 let root;
@@ -185,7 +185,7 @@ describe('on the local stack', () => {
       cwd,
       env: { REEVE_MODEL: 'scripted', OPENAI_BASE_URL: model.url },
     });
-    const stack = await vi.waitFor(() => JSON.parse(up.output.stdout), SOON);
+    const stack = await eventually(() => JSON.parse(up.output.stdout));
     expect(watchStack(cwd).pids('--role reader')).toHaveLength(2);
     expect((await fetch(`${stack.supervisorUrl}/readyz`)).status).toBe(200);
 
@@ -213,7 +213,7 @@ describe('on the local stack', () => {
         wait: () => (process.env.GO ? { output: { text: 'done' } } : new Promise(() => {})) };`,
     });
     const run = background(['run', 'go', '--id', 'slow'], { cwd });
-    await expect.poll(() => run.output.stderr, SOON).toContain('wait assigned');
+    await expect.poll(() => run.output.stderr).toContain('wait assigned');
     run.child.kill('SIGINT');
 
     const { code, stderr } = await run.ended;
@@ -328,7 +328,7 @@ describe('as a client of NATS_URL', () => {
 
   test('cancel ends a run, whose follower exits with 4', async () => {
     const following = run('hangs', [step('hang', 'hang')]);
-    await expect.poll(() => desk.notes('worked').at(-1)?.runId, SOON).toBe('hangs');
+    await expect.poll(() => desk.notes('worked').at(-1)?.runId).toBe('hangs');
 
     const cancelled = await desk.reeve(['cancel', 'hangs', '--json']);
     expect([cancelled.code, cancelled.json().status]).toEqual([0, 'cancelled']);

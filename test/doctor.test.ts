@@ -81,7 +81,7 @@ describe('with a bus', () => {
     const tasks = [{ id: 'pay', role: 'cashier', tool: 'pay' }];
     const runId = await deployment.client.submit({ goal: 'Pay', tasks });
     await expect
-      .poll(() => deployment.client.roles(), { timeout: 30_000 })
+      .poll(() => deployment.client.roles())
       .toContainEqual(expect.objectContaining({ queued: 1 }));
     const unstaffed = await doctor(env);
     expect(unstaffed.said('role cashier')).toMatch(/^failed: .*1 assignment.*--role cashier/);
@@ -92,7 +92,7 @@ describe('with a bus', () => {
     await deployment.client.follow(runId);
     // With a client's permissions alone. On a busy machine, a worker may miss a roll call.
     const asClient = async () => (await doctor({ ...env, ...deployment.loginOf('client') })).json();
-    await expect.poll(asClient, { timeout: 30_000 }).toMatchObject(
+    await expect.poll(asClient).toMatchObject(
       [
         ['team', 'ok'],
         ['bus', 'ok'],

@@ -5,7 +5,8 @@ import { connectOverHttp, Worker } from '@reeve/runtime';
 import { Supervisor } from '@reeve/supervisor/core';
 import { loadTeam } from '@reeve/team';
 import { connect } from 'nats';
-import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { eventually } from './scenarios/stage';
 import { startNatsProcess } from './support/nats';
 
 const MEBIBYTE = 1024 * 1024;
@@ -160,14 +161,11 @@ test.for([
 
   const ids = ['a1', 'a2', 'b1', 'b2', 'c1', 'c2'];
   for (const id of ids) await client.submit({ id, goal: 'Pay', input: { customer: id[0] } });
-  await vi.waitFor(
-    async () => {
-      const now = await Promise.all(ids.map((id) => client.outcome(id)));
-      expect(now.filter(({ reason }) => reason?.includes('limits.runs'))).toHaveLength(4);
-      expect(under.size).toBe(2);
-    },
-    { timeout: 30_000, interval: 200 },
-  );
+  await eventually(async () => {
+    const now = await Promise.all(ids.map((id) => client.outcome(id)));
+    expect(now.filter(({ reason }) => reason?.includes('limits.runs'))).toHaveLength(4);
+    expect(under.size).toBe(2);
+  });
   const openedAt = Date.now();
   gate.open();
 
@@ -235,7 +233,6 @@ describe("a role's queue", () => {
     onTestFinished(() => finish());
     const client = await plan.client();
     const queue = () => plan.manage(({ streams }) => streams.info(name));
-    const eventually = (check) => vi.waitFor(check, { timeout: 30_000 });
     await client.submit({ id: 'held', goal: 'Pay' });
     await eventually(() => expect(paid).toEqual(['held']));
     await client.submit({ id: 'queued', goal: 'Pay' });

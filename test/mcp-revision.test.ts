@@ -10,7 +10,6 @@ import { callerOf, startHttpServer } from './support/mcp';
 import { serveFetch, startIssuer, startModernServer } from './support/modern-mcp';
 
 const { signal } = new AbortController();
-const PATIENTLY = { timeout: 30_000 };
 const roles = { clerk: { tools: ['crm.*'] } };
 const saying = (text) => ({ content: [{ type: 'text', text }] });
 
@@ -141,7 +140,7 @@ describe('a list of tools', () => {
 
     server.tools = [{ name: 'third' }];
     server.announceChange();
-    await expect.poll(attempt, PATIENTLY).toHaveProperty('third');
+    await expect.poll(attempt).toHaveProperty('third');
     expect(server.count('tools/list')).toBe(3);
   });
 
@@ -151,7 +150,7 @@ describe('a list of tools', () => {
     server.tools = [{ name: 'pay', inputSchema: { required: ['amount'] } }];
     server.announceChange();
 
-    await expect.poll(() => pay.parse({}), PATIENTLY).toHaveProperty('problem');
+    await expect.poll(() => pay.parse({})).toHaveProperty('problem');
     await expect(call(erase)).rejects.toMatchObject({
       name: 'Declined',
       message: 'MCP server "crm" no longer lists crm.erase.',

@@ -8,7 +8,6 @@ import { warmReeve } from './support/warm';
 import { calling, reporting, startModel, toolCall } from 'reeve/testing';
 
 const TOKEN = 'desk-0123456789';
-const PATIENTLY = { timeout: 30_000 };
 
 const team = {
   mcp: {
@@ -179,7 +178,7 @@ describe('a server that', () => {
     expect(other.status).toBe('succeeded');
 
     const { pid } = deployment.notes('start').find(({ quirk }) => quirk === 'mute');
-    await expect.poll(() => isRunning(pid), PATIENTLY).toBe(false);
+    await expect.poll(() => isRunning(pid)).toBe(false);
   });
 
   test('leaves one call unanswered is told to cancel it, and is kept', async () => {
@@ -194,7 +193,7 @@ describe('a server that', () => {
     const before = await pidOfDesk();
     await call('desk.freeze', {}, { timeout: '1s' });
     expect(await pidOfDesk()).not.toBe(before);
-    await expect.poll(() => isRunning(before), PATIENTLY).toBe(false);
+    await expect.poll(() => isRunning(before)).toBe(false);
   });
 
   test('died while idle is started again, and nobody is asked', async () => {
@@ -276,6 +275,6 @@ test('no server outlives its worker, even one that is killed', async () => {
   await deployment.killAll('clerk');
 
   const started = deployment.notes('start');
-  await expect.poll(() => started.filter(({ pid }) => isRunning(pid)), PATIENTLY).toEqual([]);
+  await expect.poll(() => started.filter(({ pid }) => isRunning(pid))).toEqual([]);
   expect(started.map(({ quirk }) => quirk)).not.toContain('idle');
 });

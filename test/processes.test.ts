@@ -1,6 +1,7 @@
 // Loops, waits and undoing, through the real supervisor and workers.
 import { calling, saying, toolCall } from 'reeve/testing';
 import { expect, test, vi } from 'vitest';
+import { eventually } from './scenarios/stage';
 import { inMemory } from './support/in-memory';
 
 function books() {
@@ -67,11 +68,11 @@ test.concurrent.for([
   isBankUp = true;
   await team.client.cancel(runId);
 
-  const outcome = await vi.waitFor(async () => {
+  const outcome = await eventually(async () => {
     const now = await team.client.outcome(runId);
     expect(asked ? now.questions[0].text : now.status).toMatch(asked ?? 'cancelled');
     return now;
-  }, 20_000);
+  });
   expect(outcome.tasks[0].writes).toMatchObject([{ state }]);
   expect(looks[0]).toEqual(calls[0]);
   expect(calls.slice(1)).toMatchObject(state === 'undone' ? [{ args: { payment: 7 } }] : []);

@@ -114,10 +114,10 @@ test.for([
   const { client } = await inMemory(context, teamOf(code));
   const runId = await client.submit({ goal: 'Work' });
   const pids = () => (existsSync(file) ? readFileSync(file, 'utf8').split(' ').map(Number) : []);
-  await expect.poll(pids, { timeout: 30_000 }).toHaveLength(2);
+  await expect.poll(pids).toHaveLength(2);
 
   if (when.includes('cancelled')) await client.cancel(runId);
-  await expect.poll(() => pids().filter(isRunning), { timeout: 30_000 }).toEqual([]);
+  await expect.poll(() => pids().filter(isRunning)).toEqual([]);
 });
 
 test("a team's version holds no program, and no other role can run one", async () => {

@@ -210,5 +210,5 @@ test('the built services tunnel a call, a notice and their spans, and doctor its
     'POST traces.test/v1/traces',
     'GET secure.test/v1/models',
   ];
-  await expect.poll(() => served, { timeout: 30_000 }).toEqual(expect.arrayContaining(expected));
+  await expect.poll(() => served).toEqual(expect.arrayContaining(expected));
 });

@@ -47,9 +47,9 @@ test('a rerun that was stored just before a fault still joins its thread', async
     tasks: [{ id: 'work', role: 'clerk' }],
   });
   const first = await team.run({ thread: 'chat' });
-  await vi.waitUntil(
-    async () => (await team.bus.lines.last('=thread-chat')).record.runIds.length === 0,
-  );
+  await expect
+    .poll(async () => (await team.bus.lines.last('=thread-chat')).record.runIds)
+    .toEqual([]);
 
   const update = vi.spyOn(team.bus.lines, 'update');
   update.mockRejectedValueOnce(new Error('The bus is away.'));

@@ -196,9 +196,7 @@ test('the local stack, whose users have the permissions of a deployment, keeps a
     const headers = { authorization: `Bearer ${token}` };
     return (await fetch(`${origin}/v1/schedules`, { headers })).json();
   }
-  await expect
-    .poll(overHttp, { timeout: 60_000 })
-    .toMatchObject([{ name: 'sweep', lastRun: { status: 'succeeded' } }]);
+  await expect.poll(overHttp).toMatchObject([{ name: 'sweep', lastRun: { status: 'succeeded' } }]);
 
   const [{ lastRun }] = (await reeve(['schedules', '--json'], options)).json();
   expect((await reeve(['show', lastRun.runId, '--wait'], options)).stdout).toMatch(

@@ -39,7 +39,7 @@ async function expectGoalToComplete(settings) {
   for (const command of [['supervisor'], ['worker', '--role', 'echo']]) {
     const { output, dismiss } = spawnWarm([...command, '--port', '0'], { env });
     onTestFinished(dismiss);
-    await expect.poll(() => output.stdout + output.stderr, { timeout: 30_000 }).toMatch('"Ready"');
+    await expect.poll(() => output.stdout + output.stderr).toMatch('"Ready"');
   }
 
   const run = await warmReeve(['run', 'Hello', '--json'], { env });

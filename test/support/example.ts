@@ -1,7 +1,8 @@
 import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { expect, vi } from 'vitest';
+import { expect } from 'vitest';
+import { eventually } from '../scenarios/stage';
 import { spawnReeve } from './reeve';
 import { canBeWarm, spawnWarm } from './warm';
 
@@ -12,10 +13,10 @@ function start(args, options) {
 /** Resolves once `reeve up` is ready. `stack` is what it printed. */
 export async function startUp(options) {
   const up = start(['up', '--json'], options);
-  const stack = await vi.waitFor(() => {
+  const stack = await eventually(() => {
     expect(up.output.stdout, up.output.stderr).not.toBe('');
     return JSON.parse(up.output.stdout);
-  }, 90_000);
+  });
 
   let hasEnded = false;
   void up.ended.then(() => (hasEnded = true));

@@ -23,7 +23,7 @@ export function reeveInTerminal(args, env = {}) {
 
   /** Looks only at what came after the text that was last waited for. */
   async function until(text) {
-    await expect.poll(() => screen().slice(read), { timeout: 60_000 }).toContain(text);
+    await expect.poll(() => screen().slice(read)).toContain(text);
     read = screen().indexOf(text, read) + text.length;
   }
 

@@ -45,7 +45,7 @@ export async function confirm(within, name) {
 /** Waits until this part of the page holds each of the texts. */
 export async function shows(part, ...texts) {
   for (const text of texts) {
-    await expect.poll(() => part.innerText(), { timeout: 60_000 }).toContain(text);
+    await expect.poll(() => part.innerText()).toContain(text);
   }
 }
 

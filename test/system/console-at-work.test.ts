@@ -150,8 +150,8 @@ test('a supervisor that hangs makes the page stale, and an answer in doubt is fo
   // The request was cut off, so the supervisor may have dropped it.
   await team.client.answer({ questionId, choice: 'approve', token: 'a+b/c=' }).catch(() => {});
   await shows(main(page), 'Your answer “approve” counted after all');
-  await expect.poll(() => page.getByRole('alert').count(), { timeout: 60_000 }).toBe(1);
-  await expect.poll(() => refunded('C-2'), { timeout: 60_000 }).toHaveLength(1);
+  await expect.poll(() => page.getByRole('alert').count()).toBe(1);
+  await expect.poll(() => refunded('C-2')).toHaveLength(1);
 });
 
 test('an approval tells who overruled whom, who has approved, and why it closed', async () => {

@@ -330,7 +330,7 @@ describe('a team that does as its goals say', () => {
     await shows(region(page, 'Timeline'), 'Succeeded');
     const subjects = await region(page, 'Timeline').locator('strong').allInnerTexts();
     expect(subjects).toEqual(['Run', 'first', 'second', 'Run']);
-    await expect.poll(() => page.getByRole('alert').count(), { timeout: 60_000 }).toBe(0);
+    await expect.poll(() => page.getByRole('alert').count()).toBe(0);
   });
 
   test('a run of 1,000 tasks is watched on a small page, in which each can be found', async () => {

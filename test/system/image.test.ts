@@ -122,7 +122,7 @@ function buildWithTeam(tag, ...args) {
 }
 
 async function pidWhenReady({ seen }) {
-  await expect.poll(() => seen.stdout + seen.stderr, { timeout: 60_000 }).toMatch('"Ready"');
+  await expect.poll(() => seen.stdout + seen.stderr).toMatch('"Ready"');
   return JSON.parse(seen.stdout.split('\n')[0]).pid;
 }
 

@@ -4,10 +4,11 @@ import { cpSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { afterAll, beforeAll, expect, test, vi } from 'vitest';
+import { afterAll, beforeAll, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { findSample } from '../docs/pages';
 import { cleanEnvironment, reeve, spawnReeve } from '../support/reeve';
+import { eventually } from '../scenarios/stage';
 import { virtualEnvironment } from './tools';
 
 const cwd = mkdtempSync(join(tmpdir(), 'reeve-python-manual-'));
@@ -43,10 +44,10 @@ beforeAll(async () => {
   symlinkSync(virtualEnvironment(), join(cwd, '.venv'));
 
   up = spawnReeve(['up', '--json'], { cwd });
-  stack = await vi.waitFor(() => {
+  stack = await eventually(() => {
     expect(up.output.stdout, up.output.stderr).not.toBe('');
     return JSON.parse(up.output.stdout);
-  }, 90_000);
+  });
   cpSync('sdks/python', join(cwd, 'package'), { recursive: true });
   await python('-m', 'pip', 'install', '--quiet', '--target', 'installed', './package');
 });

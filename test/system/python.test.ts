@@ -20,7 +20,6 @@ const PNG = Buffer.from(
   'hex',
 );
 const WORK = { goal: 'Work', tasks: [{ id: 'work', role: 'clerk' }] };
-const SOON = { timeout: 30_000 };
 
 /** Makes a team's folder the working directory. */
 function enterFolder() {
@@ -76,24 +75,24 @@ test('an approval stops a handler that catches Exception, and its step is replay
 test('an approval stops a plain handler too', async (context) => {
   const team = await desk(context, { handler: 'insist' }, { tools: { pay: { approval: true } } });
   const waiting = await team.run();
-  await expect.poll(team.notes, SOON).toEqual(['left']);
+  await expect.poll(team.notes).toEqual(['left']);
   expect((await team.answer(waiting, 'approve')).output).toEqual({ paid: 5 });
 });
 
 test('a cancel stops a plain handler that never calls', async (context) => {
   const { client, notes } = await desk(context, { handler: 'spin' });
   const runId = await client.submit(WORK);
-  await expect.poll(notes, SOON).toEqual(['began']);
+  await expect.poll(notes).toEqual(['began']);
   await client.cancel(runId);
-  await expect.poll(notes, SOON).toEqual(['began', 'left']);
+  await expect.poll(notes).toEqual(['began', 'left']);
 });
 
 test('an interpreter whose loop stays blocked is replaced', async (context) => {
   const { client, notes, run } = await desk(context, { handler: 'block_the_loop' });
   const runId = await client.submit(WORK);
-  await expect.poll(notes, SOON).toHaveLength(2);
+  await expect.poll(notes).toHaveLength(2);
   await client.cancel(runId);
-  await expect.poll(() => isRunning(Number(notes()[1].slice(4))), SOON).toBe(false);
+  await expect.poll(() => isRunning(Number(notes()[1].slice(4)))).toBe(false);
   expect((await run()).output).toBe('free');
 });
 
@@ -279,10 +278,10 @@ test('no interpreter outlives a command, or a process that is killed', async () 
   onTestFinished(() => void worker.kill('SIGKILL'));
   const hasBegun = () =>
     notes().length === 2 && existsSync('pid') && readFileSync('pid').length > 0;
-  await expect.poll(hasBegun, SOON).toBe(true);
+  await expect.poll(hasBegun).toBe(true);
 
   const pids = [notes()[1].slice(4), readFileSync('pid', 'utf8')].map(Number);
   expect(pids.filter(isRunning)).toEqual(pids);
   worker.kill('SIGKILL');
-  await expect.poll(() => pids.filter(isRunning), SOON).toEqual([]);
+  await expect.poll(() => pids.filter(isRunning)).toEqual([]);
 });
