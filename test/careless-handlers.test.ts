@@ -47,7 +47,7 @@ describe.concurrent('a call that is not awaited', () => {
     const { runId } = await team.run();
     await expect(payLater()).rejects.toThrow('The attempt is over');
     expect(team.paid).toEqual([]);
-    expect(team.workerErrors).toMatchObject([
+    expect(team.workerErrors()).toMatchObject([
       { runId, tool: 'pay', msg: expect.stringContaining('A write was not made') },
     ]);
   });

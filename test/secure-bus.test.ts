@@ -82,6 +82,12 @@ describe('mutual TLS', () => {
     await expectGoalToComplete({ ...files, NATS_URL: nats.url.replace('nats:', 'tls:') });
   });
 
+  async function expectExplained(_, change, expected) {
+    const message = await refusalWith({ ...files, NATS_URL: nats.url, ...change });
+    expect(message).toContain(expected);
+    expect(message).not.toContain(client.key.split('\n')[1]);
+  }
+
   test.each([
     ['no authority', { NATS_CA: '' }, 'Set NATS_CA'],
     ['another authority', { NATS_CA: write('other.pem', otherAuthority.cert) }, 'Set NATS_CA'],
@@ -90,21 +96,13 @@ describe('mutual TLS', () => {
     ['a certificate without its key', { NATS_KEY: '' }, 'Set both'],
     ['the wrong key', { NATS_KEY: strangerFiles.NATS_KEY }, 'not a certificate and its key'],
     ['a key in place of its path', { NATS_KEY: client.key }, 'Cannot read NATS_KEY'],
-  ])('explains %s', async (_, change, expected) => {
-    const message = await refusalWith({ ...files, NATS_URL: nats.url, ...change });
-    expect(message).toContain(expected);
-    expect(message).not.toContain(client.key.split('\n')[1]);
-  });
+  ])('explains %s', expectExplained);
 
   // Each is tried for some seconds.
   test.concurrent.each([
-    ['no client certificate', { NATS_CERT: '', NATS_KEY: '' }],
-    ["a stranger's certificate", strangerFiles],
-  ])('explains %s', async (_, change) => {
-    const message = await refusalWith({ ...files, NATS_URL: nats.url, ...change });
-    expect(message).toContain('Set NATS_CERT and NATS_KEY');
-    expect(message).not.toContain(client.key.split('\n')[1]);
-  });
+    ['no client certificate', { NATS_CERT: '', NATS_KEY: '' }, 'Set NATS_CERT and NATS_KEY'],
+    ["a stranger's certificate", strangerFiles, 'Set NATS_CERT and NATS_KEY'],
+  ])('explains %s', expectExplained);
 
   test("refuses a server with another host's certificate", async () => {
     const other = await startNats({ config: configFor(authority.issue('localhost', '127.0.0.2')) });

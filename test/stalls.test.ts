@@ -1,26 +1,23 @@
 // Each of these once stalled work behind a green probe.
 import { execFileSync } from 'node:child_process';
-import { Bus, JetStreamWire, ServiceRunner, Versions } from '@reeve/bus';
+import { Bus, JetStreamWire, Versions } from '@reeve/bus';
 import { Client } from '@reeve/client';
 import { systemClock } from '@reeve/contracts';
-import { connectOverHttp, Worker } from '@reeve/runtime';
-import { Supervisor } from '@reeve/supervisor/core';
 import { loadTeam } from '@reeve/team';
 import { connect } from 'nats';
 import { describe, expect, test } from 'vitest';
 import { eventually, stageFor } from './scenarios/stage';
+import { serviceOn } from './support/in-process';
 import { startNatsProcess } from './support/nats';
 
 const TASKS = [{ id: 'work', role: 'clerk' }];
 const echo = ({ goal }) => ({ output: goal });
 
-/** A real server, and services in this process. `said` collects their log messages. */
+/** A real server, and services in this process. `said` gives their log messages. */
 async function onNats({ onTestFinished }, config = '') {
   const nats = await startNatsProcess(config);
   const connection = await connect({ servers: nats.url });
-  const said = [];
-  const say = (_fields, message) => said.push(message);
-  const logger = { debug() {}, info: say, warn: say, error: say };
+  const logs = [];
   const stops = [];
   onTestFinished(async () => {
     for (const stop of stops.toReversed()) await stop();
@@ -35,34 +32,24 @@ async function onNats({ onTestFinished }, config = '') {
     return new Bus(wire, 'test', systemClock);
   }
 
-  async function serve(principal, create, clerk = {}, rest = {}) {
+  async function serve(role, clerk = {}, rest = {}) {
     const roles = { clerk: { handler: echo, ...clerk } };
     const loaded = await loadTeam({ name: 'test', roles, tasks: TASKS, ...rest }, {});
-    const bus = await open(principal);
-    const runner = new ServiceRunner(create(bus, loaded), systemClock, logger);
-    stops.push(() => runner.stop());
-    await runner.start();
-    return { bus, runner, version: loaded.version };
+    const bus = await open(role === 'supervisor' ? role : { role });
+    const { start, stop } = serviceOn(bus, loaded, role, { logs });
+    stops.push(stop);
+    await start();
+    return { bus, stop, version: loaded.version };
   }
 
   const client = new Client(await open('client'));
   return {
     client,
-    said,
+    said: () => logs.map(({ msg }) => msg),
     open,
     manager: await connection.jetstreamManager(),
-    startSupervisor: (...team) =>
-      serve(
-        'supervisor',
-        (bus, loaded) => new Supervisor(bus, logger, { ...loaded, activate: false }),
-        ...team,
-      ),
-    startWorker: (...team) =>
-      serve(
-        { role: 'clerk' },
-        (bus, loaded) => new Worker(bus, loaded, 'clerk', logger, connectOverHttp({})),
-        ...team,
-      ),
+    startSupervisor: (...team) => serve('supervisor', ...team),
+    startWorker: (...team) => serve('clerk', ...team),
     run: async (goal) => client.follow(await client.submit({ goal })),
   };
 }
@@ -74,7 +61,7 @@ describe.concurrent('mended unaided', () => {
     await team.manager.consumers.delete(`reeve_test_${queue}`, `reeve_test_${queue}`);
 
     expect(await team.run('After')).toMatchObject({ status: 'succeeded', output: 'After' });
-    expect(team.said).toContain('A queue or its consumer was gone, and is made again');
+    expect(team.said()).toContain('A queue or its consumer was gone, and is made again');
   });
 
   // As when a supervisor makes the queues again while an operator is still deleting streams.
@@ -88,7 +75,7 @@ describe.concurrent('mended unaided', () => {
       expect(state.messages).toBe(log === 'versions' ? 1 : 0);
     });
     expect(await team.run('After')).toMatchObject({ status: 'succeeded', output: 'After' });
-    expect(team.said).toContain('A log was gone, and is made again, empty');
+    expect(team.said()).toContain('A log was gone, and is made again, empty');
   });
 
   test('the server allows only small pulls', async (context) => {
@@ -112,9 +99,9 @@ describe.concurrent('mended unaided', () => {
     // The new version takes the very `seq` that the old one had.
     await empty();
     const next = await team.startSupervisor({}, { owner: 'next' });
-    await next.runner.stop();
+    await next.stop();
     await team.startWorker({}, { owner: 'next' });
-    await eventually(() => expect(team.said.join()).toContain('was emptied'));
+    await eventually(() => expect(team.said().join()).toContain('was emptied'));
     expect(next.version).not.toBe(survivor.version);
     expect(await team.run('After')).toMatchObject({ status: 'succeeded', owner: 'next' });
 

@@ -7,8 +7,8 @@ import { join } from 'node:path';
 import { addressFrom, userNameOf, usersConfig, usersOf } from '@reeve/bus';
 import { Client } from '@reeve/client';
 import { startNats, startNatsProcess } from './nats';
-import { reeve, spawnReeve } from './reeve';
-import { canBeWarm, spawnWarm, warmReeve } from './warm';
+import { reeve } from './reeve';
+import { canBeWarm, startReeve, warmReeve } from './warm';
 
 /** Lets a test's module tell the test what really happened, and wait for it. */
 const MODULE_PRELUDE = `
@@ -97,10 +97,9 @@ export async function deploy({
   async function startService(role, args, options = {}) {
     const login = loginOf(args[0] === 'supervisor' ? 'supervisor' : { role });
     const env = { ...environment, ...login, ...options.env };
-    const isWarm = !cold && !options.stdout && canBeWarm(env);
-    const { child, output, ended, dismiss } = (isWarm ? spawnWarm : spawnReeve)(
+    const { child, output, ended, kill, dismiss } = startReeve(
       [...args, '--team', options.file ?? file, '--port', '0', ...(options.args ?? [])],
-      { env, ipc: true, stdout: options.stdout },
+      { env, cold, ipc: true, stdout: options.stdout },
     );
     const service = {
       role,
@@ -109,12 +108,11 @@ export async function deploy({
       ended,
       /** Waits for the process to end, unless the signal only freezes or thaws it. */
       async kill(signal = 'SIGKILL') {
-        // By now its process may serve another test.
-        if (services.has(service)) child.kill(signal);
+        kill(signal);
         if (signal !== 'SIGSTOP' && signal !== 'SIGCONT') await ended;
       },
       /** Ends it in whichever way is cheapest. A test of draining sends SIGTERM. */
-      stop: () => (dismiss ? dismiss() : service.kill()),
+      stop: dismiss,
     };
     services.add(service);
     void ended.then(() => services.delete(service));

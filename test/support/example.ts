@@ -3,29 +3,17 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { eventually } from '../scenarios/stage';
-import { spawnReeve } from './reeve';
-import { canBeWarm, spawnWarm } from './warm';
-
-function start(args, options) {
-  return (canBeWarm(options.env) ? spawnWarm : spawnReeve)(args, options);
-}
+import { startReeve } from './warm';
 
 /** Resolves once `reeve up` is ready. `stack` is what it printed. */
 export async function startUp(options) {
-  const up = start(['up', '--json'], options);
+  const up = startReeve(['up', '--json'], options);
   const stack = await eventually(() => {
     expect(up.output.stdout, up.output.stderr).not.toBe('');
     return JSON.parse(up.output.stdout);
   });
 
-  let hasEnded = false;
-  void up.ended.then(() => (hasEnded = true));
-  async function stop() {
-    // By then its process may serve another command.
-    if (!hasEnded) up.child.kill('SIGINT');
-    await up.ended;
-  }
-  return { stack, stop };
+  return { stack, stop: () => (up.kill('SIGINT'), up.ended) };
 }
 
 /** What the writing tools of the example in `folder` have appended to a file. */
@@ -39,10 +27,10 @@ export function recordedIn(folder, file) {
 export async function openExample(name, teamFile, settings = {}) {
   const cwd = mkdtempSync(join(tmpdir(), `reeve-${name}-`));
   const options = { cwd, env: { REEVE_TEAM: teamFile, ...settings } };
-  await start(['init', '--example', name], options).ended;
+  await startReeve(['init', '--example', name], options).ended;
   const { stack, stop } = await startUp(options);
 
-  const command = async (...args) => (await start([...args, '--json'], options).ended).json();
+  const command = async (...args) => (await startReeve([...args, '--json'], options).ended).json();
   return {
     stack,
     command,

@@ -1,16 +1,13 @@
 // A team with the real supervisor, workers and client, in this process and on the bus in memory.
-import { Bus, ServiceRunner } from '@reeve/bus';
+import { Bus } from '@reeve/bus';
 import { Client } from '@reeve/client';
 import { systemClock } from '@reeve/contracts';
-import { connectOverHttp, Worker } from '@reeve/runtime';
-import { Supervisor } from '@reeve/supervisor/core';
 import { loadTeam, readTeamName } from '@reeve/team';
 import { startModel } from 'reeve/testing';
 import { Host } from '../simulator/host';
 import { MemoryServer } from '../simulator/memory-server';
 import { CALM, MemoryWire } from '../simulator/memory-wire';
-
-const SILENT = { debug() {}, info() {}, warn() {}, error() {} };
+import { serviceOn } from './in-process';
 
 /** The server's leases and a killed host's timers would otherwise keep the process alive. */
 export function stoppableClock() {
@@ -49,15 +46,14 @@ async function teamOn(site, { onTestFinished }, definition, script?, environment
   const name = isFile ? await readTeamName(definition, environment) : (definition.name ?? 'test');
   const connect = () => new Bus(new MemoryWire(server, host, CALM), name, host);
   const bus = connect();
-  const workers = [];
+  const services = [];
   const teams = [];
-  const workerErrors = [];
-  const logger = { ...SILENT, error: (fields, msg) => workerErrors.push({ ...fields, msg }) };
+  const logs = [];
   onTestFinished(async () => {
     host.kill();
     clock.stop();
     for (const loaded of teams) loaded.close();
-    await Promise.all([model?.stop(), ...workers.map((worker) => worker.close())]);
+    await Promise.all([model?.stop(), ...services.map((service) => service.close())]);
   });
 
   /** Gives the way to stop these services. */
@@ -66,14 +62,15 @@ async function teamOn(site, { onTestFinished }, definition, script?, environment
       ? loadTeam(written, environment)
       : loadTeam({ name, models, ...written }, {}));
     teams.push(loaded);
-    const supervisor = new Supervisor(bus, SILENT, { ...loaded, activate: true, environment });
-    const ownWorkers = Object.keys(loaded.team.roles).map(
-      (role) => new Worker(connect(), loaded, role, logger, connectOverHttp(environment)),
-    );
-    workers.push(...ownWorkers);
-    const runners = [supervisor, ...ownWorkers].map((one) => new ServiceRunner(one, host, SILENT));
-    for (const runner of runners) await runner.start();
-    return () => Promise.all(runners.map((runner) => runner.stop()));
+    const own = [
+      serviceOn(bus, loaded, 'supervisor', { environment, activate: true }),
+      ...Object.keys(loaded.team.roles).map((role) =>
+        serviceOn(connect(), loaded, role, { environment, logs }),
+      ),
+    ];
+    services.push(...own);
+    for (const service of own) await service.start();
+    return () => Promise.all(own.map((service) => service.stop()));
   }
   let stop = await serve(definition);
 
@@ -84,7 +81,7 @@ async function teamOn(site, { onTestFinished }, definition, script?, environment
     model,
     server,
     /** What the workers have logged as errors. */
-    workerErrors,
+    workerErrors: () => logs.filter(({ level }) => level === 'error'),
     /** Another team on the same bus. */
     beside: (...settings) => teamOn(site, { onTestFinished }, ...settings),
     /** Replaces the services with those of another definition. */

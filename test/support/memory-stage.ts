@@ -3,16 +3,15 @@ import { EventEmitter, once } from 'node:events';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { Bus, ServiceRunner } from '@reeve/bus';
+import { Bus } from '@reeve/bus';
 import { Client } from '@reeve/client';
-import { connectOverHttp, Worker } from '@reeve/runtime';
-import { Supervisor } from '@reeve/supervisor/core';
 import { loadTeam } from '@reeve/team';
 import { onlookerOf } from '../scenarios/onlooker';
 import { Host } from '../simulator/host';
 import { MemoryServer } from '../simulator/memory-server';
 import { CALM, MemoryWire } from '../simulator/memory-wire';
 import { stoppableClock } from './in-memory';
+import { serviceOn } from './in-process';
 
 /** What a module may call, as in a deployment, and the test's side of that. */
 function notesAndGates() {
@@ -30,11 +29,6 @@ function notesAndGates() {
     notes: (what?) => notes.filter((note) => !what || note.what === what),
     open: (gate) => void (opened.add(gate), gates.emit(gate)),
   };
-}
-
-function loggerInto(logs) {
-  const log = (fields, msg) => void logs.push({ ...fields, msg });
-  return { debug() {}, info: log, warn: log, error: log };
 }
 
 /**
@@ -76,21 +70,23 @@ export async function stageInMemory({ team, module, model, env = {}, start = tru
   }
   const first = await load(team);
 
-  async function startService(role, create) {
+  async function startService(role, version = first) {
     const host = new Host(role, clock);
     const logs = [];
-    const core = create(connect(host), loggerInto(logs));
-    const runner = new ServiceRunner(core, host, loggerInto(logs));
+    const { start, stop, close } = serviceOn(connect(host), version, role, {
+      logs,
+      environment: env,
+    });
     const end = () => (services.delete(service), host.kill());
     const service = {
       role,
       logs,
-      kill: () => (end(), core.close()),
+      kill: () => (end(), close()),
       /** Drains it, as SIGTERM does. */
-      stop: () => runner.stop().then(end),
+      stop: () => stop().then(end),
     };
     services.add(service);
-    await runner.start();
+    await start();
     return service;
   }
 
@@ -104,17 +100,8 @@ export async function stageInMemory({ team, module, model, env = {}, start = tru
   const staged = {
     client,
     load,
-    startSupervisor: (version = first) =>
-      startService(
-        'supervisor',
-        (bus, logger) =>
-          new Supervisor(bus, logger, { ...version, activate: false, environment: env }),
-      ),
-    startWorker: (role, version = first) =>
-      startService(
-        role,
-        (bus, logger) => new Worker(bus, version, role, logger, connectOverHttp(env)),
-      ),
+    startSupervisor: (version?) => startService('supervisor', version),
+    startWorker: startService,
     services: (role?) => [...services].filter((service) => !role || service.role === role),
     killAll: (role?) => Promise.all(staged.services(role).map((service) => service.kill())),
 

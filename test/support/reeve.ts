@@ -47,7 +47,8 @@ export function spawnReeve(
     ...output,
     json: () => JSON.parse(output.stdout),
   }));
-  return { child, output, ended };
+  const kill = (signal) => child.kill(signal);
+  return { child, output, ended, kill, dismiss: () => (kill('SIGKILL'), ended) };
 }
 
 /** Runs the built command to its end: `{ code, stdout, stderr, json() }`. */

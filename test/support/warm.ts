@@ -1,6 +1,6 @@
 // Most commands take far longer to load than to run, so these share processes that stay loaded.
 import { type ChildProcess, fork } from 'node:child_process';
-import { cleanEnvironment, REEVE } from './reeve';
+import { cleanEnvironment, REEVE, spawnReeve } from './reeve';
 
 const END_OF_OUTPUT = '<the command has ended>';
 const SERVICES = ['supervisor', 'worker'];
@@ -79,17 +79,29 @@ export function spawnWarm(args, { cwd = process.cwd(), env = {}, input = '' } = 
   const settings = { cwd, env: cleanEnvironment(env), umask: process.umask(), isKept: !isService };
   child.send({ args: args.map(String), input, ...settings });
 
-  async function dismiss() {
+  function kill(signal) {
     // By then its process may serve another command.
     if (hasEnded) return;
-    const timer = setTimeout(() => (wasKilled = child.kill('SIGKILL')), DRAIN_MS);
+    wasKilled ||= signal === 'SIGKILL';
+    child.kill(signal);
+  }
+
+  async function dismiss() {
+    if (hasEnded) return;
+    const timer = setTimeout(kill, DRAIN_MS, 'SIGKILL');
     // It may have just died, and is then as good as dismissed.
     child.send('dismiss', () => {});
     await ended;
     clearTimeout(timer);
   }
 
-  return { child, output, ended, dismiss };
+  return { child, output, ended, kill, dismiss };
+}
+
+/** Warm, unless the test asks for `cold` or gives what only a new process can take. */
+export function startReeve(args, { cold = false, ...options }) {
+  const isWarm = !cold && !options.stdout && canBeWarm(options.env);
+  return (isWarm ? spawnWarm : spawnReeve)(args, options);
 }
 
 /** Like `reeve`, in a process that stays loaded. */
