@@ -41,7 +41,7 @@ const CYCLE = [
   'children',
 ];
 
-export function wayOf(seed) {
+function wayOf(seed) {
   return CYCLE[seed % CYCLE.length];
 }
 
@@ -255,23 +255,28 @@ async function play(world) {
   return world.settle(inspect(), 'the inspection never ended');
 }
 
-/** Plays some seeds, and adds up what they held. A failure names its seed. */
-export async function simulateSeeds(seeds, onFailure?) {
+/** Gives `totals` of what the seeds held, or the `error` of the first that fails and what it `stored`. */
+export async function simulateSeeds({ from, count, only }) {
+  const seeds = Array.from({ length: count }, (_, index) => from + index).filter(
+    (seed) => only === undefined || wayOf(seed) === only,
+  );
+  if (seeds.length === 0) throw new Error(`None of these seeds runs "${only}".`);
+
   // A worker loads the sandbox on first use, and the clock would not wait for that.
   await import('../../libs/runtime/src/sandbox/block');
   decodeOnce();
-  const totals = {};
+  const totals = { seeds: seeds.length };
   const add = (name, amount = 1) => (totals[name] = (totals[name] ?? 0) + amount);
   for (const seed of seeds) {
     const world = new World(seed);
-    const played = ({ schedules: playSchedules, children: playChildren }[world.way] ?? play)(
-      world,
-      add,
-    );
-    const runs = await played.catch((error) => {
-      onFailure?.(world.server.dump());
-      throw new Error(`Seed ${seed}: ${error.message}`, { cause: error });
-    });
+    const playWay = { schedules: playSchedules, children: playChildren }[world.way] ?? play;
+    let runs;
+    try {
+      runs = await playWay(world, add);
+    } catch (cause) {
+      const error = new Error(`Seed ${seed}: ${cause.message}`, { cause });
+      return { error, seed, stored: world.server.dump() };
+    }
     const { blows, losses } = world.weather;
     const { bank } = world.outside;
     add('payments', bank.payments.length);
@@ -288,5 +293,5 @@ export async function simulateSeeds(seeds, onFailure?) {
     for (const [blow, times] of Object.entries(blows)) add(blow, times);
     for (const [what, times] of Object.entries(losses)) add(`lost: ${what}`, times);
   }
-  return totals;
+  return { totals };
 }

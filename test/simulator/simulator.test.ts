@@ -1,10 +1,8 @@
-import { execFile } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { afterAll, afterEach, expect, test } from 'vitest';
-import { cleanEnvironment } from '../support/reeve';
-import { simulatorBundle } from './bundle';
 import { PLANTED_FAULTS } from './planted-faults';
+import { startSimulator } from './simulator';
 
 /** The seed that last caught each fault. The search starts there, so a stale one only costs time. */
 const SEEDS_FILE = 'test/simulator/catching-seeds.json';
@@ -13,7 +11,7 @@ const catchingSeeds = JSON.parse(readFileSync(SEEDS_FILE, 'utf8'));
 /** The source that holds the fault, by its path. */
 const altered = new Map();
 const filter = new RegExp(PLANTED_FAULTS.map(({ file }) => `${file}$`).join('|'));
-const bundle = await simulatorBundle([
+const simulator = await startSimulator([
   {
     name: 'plant a fault',
     setup(bundler) {
@@ -24,7 +22,7 @@ const bundle = await simulatorBundle([
   },
 ]);
 afterEach(() => altered.clear());
-afterAll(bundle.remove);
+afterAll(simulator.stop);
 
 function plant({ file, right, wrong }) {
   const source = readFileSync(file, 'utf8');
@@ -32,20 +30,10 @@ function plant({ file, right, wrong }) {
   altered.set(resolve(file), source.replace(right, wrong));
 }
 
-function simulate(...options) {
-  const settings = { env: cleanEnvironment(), maxBuffer: Infinity };
-  return new Promise((done) => {
-    execFile(process.execPath, [bundle.file, ...options], settings, (error, stdout, stderr) =>
-      done({ passed: !error, stdout, failure: /^Error: (Seed .*)/m.exec(stderr)?.[1] }),
-    );
-  });
-}
-
 test('300 histories keep every promise', { timeout: 600_000 }, async () => {
-  await bundle.build();
-  const { passed, stdout, failure } = await simulate('--seeds', '300');
-  expect(failure).toBeUndefined();
-  expect(passed).toBe(true);
+  await simulator.build();
+  const { totals, error } = await simulator.play({ from: 0, count: 300 });
+  expect(error).toBeUndefined();
   const faults = ['crash', 'freeze', 'drain', 'powerLoss', 'lost: hint', 'lost: acknowledgement'];
   const mishaps = ['declines', 'throws before', 'throws after', 'lands after throwing', 'is slow'];
   const patterns = [
@@ -64,27 +52,28 @@ test('300 histories keep every promise', { timeout: 600_000 }, async () => {
       'scheduled runs',
       'child runs',
       'skipped: overlap',
-      'review_rejected',
-      'denied',
+      'stopped: review_rejected',
+      'stopped: denied',
     ],
   ]) {
-    expect(stdout).toMatch(new RegExp(`${met}\\s+│ [1-9]`));
+    expect(totals[met], met).toBeGreaterThan(0);
   }
 });
 
 test.for(PLANTED_FAULTS)('it catches $fault', { timeout: 600_000 }, async (planted) => {
   // The search ends at the first failure. A way may be that of only one seed in sixty.
-  const options = planted.only ? ['--seeds', '20000', '--only', planted.only] : ['--seeds', '2000'];
+  const search = { count: planted.only ? 20_000 : 2000, only: planted.only };
   plant(planted);
-  await bundle.build();
+  await simulator.build();
   const failures = [];
   let seed = (catchingSeeds[planted.fault] ?? 0) - 1;
   // A fault may break other promises too, and any change to Reeve can make a seed meet those first.
   while (failures.length < 5) {
-    const { failure } = await simulate(...options, '--from', seed + 1);
+    const result = await simulator.play({ ...search, from: seed + 1 });
+    const [failure] = result.error?.message.split('\n') ?? [];
     failures.push(failure);
     if (!failure) break;
-    seed = Number(/\d+/.exec(failure)[0]);
+    seed = result.seed;
     if (planted.caught.test(failure)) break;
   }
   expect(failures).toContainEqual(expect.stringMatching(planted.caught));

@@ -1,17 +1,20 @@
+import { once } from 'node:events';
 import { mkdtempSync, rmSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join, resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { Worker } from 'node:worker_threads';
 import { context, type Plugin } from 'esbuild';
 
 /**
  * The simulator as a bundle, which runs faster than loose modules and can hold a planted fault.
  * Each `build` writes it anew, and parses only what has changed.
  */
-export async function simulatorBundle(plugins: Plugin[] = []) {
+export async function startSimulator(plugins: Plugin[] = []) {
   const folder = mkdtempSync(join(tmpdir(), 'reeve-simulator-'));
-  const file = join(folder, 'simulator.mjs');
+  const entry = pathToFileURL(join(folder, 'simulator.mjs'));
   const bundler = await context({
-    entryPoints: { simulator: 'test/simulator/main.ts' },
+    entryPoints: { simulator: 'test/simulator/simulate.ts' },
     outdir: folder,
     outExtension: { '.js': '.mjs' },
     // What Reeve loads on use then stays unloaded.
@@ -26,10 +29,19 @@ export async function simulatorBundle(plugins: Plugin[] = []) {
   for (const path of ['libs/runtime/src/sandbox/sandbox-thread.js', 'node_modules']) {
     symlinkSync(resolve(path), join(folder, basename(path)));
   }
+  const thread = new Worker(resolve('test/simulator/simulator-thread.mjs'));
+  const crashed = once(thread, 'error').then(([error]) => [{ error }]);
+  let builds = 0;
   return {
-    file,
-    build: () => bundler.rebuild(),
-    async remove() {
+    build: () => (builds++, bundler.rebuild()),
+    /** Takes and gives what `simulateSeeds` does, on the latest build. */
+    async play(seeds) {
+      thread.postMessage({ url: `${entry}?${builds}`, seeds });
+      const [result] = await Promise.race([crashed, once(thread, 'message')]);
+      return result;
+    },
+    async stop() {
+      await thread.terminate();
       await bundler.dispose();
       rmSync(folder, { recursive: true });
     },
