@@ -2,9 +2,9 @@ import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { taskOf } from './support/deployment';
-import { openExample } from './support/example';
+import { exampleInMemory } from './support/example';
 import { block, planning } from './support/led-team';
-import { calling, reporting, saying, startModel, toolCall } from 'reeve/testing';
+import { calling, reporting, saying, toolCall } from 'reeve/testing';
 
 /** The specialists know only what their tools and their inputs tell them. */
 function specialist({ offered, turn, brief, replies, refs }) {
@@ -23,15 +23,10 @@ function specialist({ offered, turn, brief, replies, refs }) {
   return calling(...emails.map((email) => toolCall('email_send', email)));
 }
 
-async function open({ onTestFinished }, teamFile, coordinator) {
-  const model = await startModel((request) =>
+function open(context, teamFile, coordinator) {
+  return exampleInMemory(context, 'crm-email', teamFile, (request) =>
     request.offered.includes('report_result') ? specialist(request) : coordinator(request),
   );
-  onTestFinished(model.stop);
-  const settings = { REEVE_MODEL: 'scripted', OPENAI_BASE_URL: model.url };
-  const team = await openExample('crm-email', teamFile, settings);
-  onTestFinished(team.close);
-  return team;
 }
 
 test('the two team files differ only in their pattern', () => {
@@ -52,7 +47,7 @@ test('under plan, the accounts that are due get an email', async (context) => {
       },
     ),
   );
-  const outcome = await team.command('run', 'Remind the accounts that renew within 30 days');
+  const outcome = await team.run({ goal: 'Remind the accounts that renew within 30 days' });
   expect(outcome.status, outcome.reason).toBe('succeeded');
   expect(taskOf(outcome, 'remind').writes).toHaveLength(2);
   expect(team.recorded('outbox.jsonl').sort((a, b) => a.to.localeCompare(b.to))).toMatchObject([
@@ -69,7 +64,7 @@ test('under converse, a second request uses what the first one found', async (co
       : block(`const { accounts } = await delegate_to_crm('Find those due within 30 days.');
           print(accounts.reduce((sum, { annualValue }) => sum + annualValue, 0));`);
   });
-  const ask = (goal) => team.command('run', goal, '--thread', 'renewals');
+  const ask = (goal) => team.run({ goal, thread: 'renewals' });
 
   expect(await ask('What are the renewals of the next 30 days worth?')).toMatchObject({
     status: 'succeeded',

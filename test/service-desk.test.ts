@@ -1,9 +1,6 @@
-import { afterAll, beforeAll, expect, test } from 'vitest';
-import { openExample } from './support/example';
-import { calling, reporting, saying, startModel, toolCall } from 'reeve/testing';
-
-let desk;
-let model;
+import { expect, test } from 'vitest';
+import { exampleInMemory } from './support/example';
+import { calling, reporting, saying, toolCall } from 'reeve/testing';
 
 /** The roles answer from their tools, and the responder repeats what it was shown. */
 function script({ system, brief, offered, turn, replies, refs }) {
@@ -24,25 +21,19 @@ function script({ system, brief, offered, turn, replies, refs }) {
   return saying(`We found: ${/^Inputs:\n(.*)/m.exec(brief)[1]}`);
 }
 
-beforeAll(async () => {
-  model = await startModel(script);
-  const settings = { REEVE_MODEL: 'scripted', OPENAI_BASE_URL: model.url };
-  desk = await openExample('service-desk', 'team.yaml', settings);
-});
-afterAll(async () => {
-  await desk.close();
-  await model.stop();
-});
+const open = (context) => exampleInMemory(context, 'service-desk', 'team.yaml', script);
 
-test('a request that the decider would drop goes to the fallback, and is answered', async () => {
-  const outcome = await desk.command('run', 'Our uploads keep failing');
+test('a request that the decider would drop goes to the fallback, and is answered', async (context) => {
+  const desk = await open(context);
+  const outcome = await desk.run({ goal: 'Our uploads keep failing' });
   expect(outcome.status, outcome.reason).toBe('succeeded');
   expect(outcome.tasks.map(({ id }) => id)).toEqual(['technician', 'responder']);
   expect(outcome.answer).toContain('above 2 GB');
 });
 
-test('a credit is issued once, and only if a person approves it', async () => {
-  const ask = () => desk.command('run', 'Linden Public Library was billed twice for March.');
+test('a credit is issued once, and only if a person approves it', async (context) => {
+  const desk = await open(context);
+  const ask = () => desk.run({ goal: 'Linden Public Library was billed twice for March.' });
   const [first, second] = await Promise.all([ask(), ask()]);
   expect(first.status, first.reason).toBe('needs_human');
   expect(first.questions[0].text).toMatch(/^Issue this credit\?.*INV-202.*100/);

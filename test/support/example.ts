@@ -1,8 +1,10 @@
 import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { expect } from 'vitest';
+import { startModel } from 'reeve/testing';
+import { expect, vi } from 'vitest';
 import { eventually } from '../scenarios/stage';
+import { inMemory } from './in-memory';
 import { startReeve } from './warm';
 
 /** Resolves once `reeve up` is ready. `stack` is what it printed. */
@@ -23,11 +25,28 @@ export function recordedIn(folder, file) {
   return lines.map((line) => JSON.parse(line));
 }
 
+/** The folder of a new copy of an example. */
+async function copyOf(name) {
+  const cwd = mkdtempSync(join(tmpdir(), `reeve-${name}-`));
+  await startReeve(['init', '--example', name], { cwd, env: {} }).ended;
+  return cwd;
+}
+
+/** A copy of an example on the bus in memory, whose model follows `script`. */
+export async function exampleInMemory(test, name, teamFile, script) {
+  const [folder, model] = await Promise.all([copyOf(name), startModel(script)]);
+  test.onTestFinished(() => (rmSync(folder, { recursive: true }), model.stop()));
+  // Its tools would otherwise keep their records there.
+  vi.stubEnv('REEVE_HOME', undefined);
+  const environment = { REEVE_MODEL: 'scripted', OPENAI_BASE_URL: model.url };
+  const team = await inMemory(test, join(folder, teamFile), undefined, environment);
+  return { ...team, recorded: (file) => recordedIn(folder, file) };
+}
+
 /** A copy of an example under `reeve up`, as a user would run it. */
 export async function openExample(name, teamFile, settings = {}) {
-  const cwd = mkdtempSync(join(tmpdir(), `reeve-${name}-`));
+  const cwd = await copyOf(name);
   const options = { cwd, env: { REEVE_TEAM: teamFile, ...settings } };
-  await startReeve(['init', '--example', name], options).ended;
   const { stack, stop } = await startUp(options);
 
   const command = async (...args) => (await startReeve([...args, '--json'], options).ended).json();
