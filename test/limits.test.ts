@@ -7,11 +7,10 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { folderWith } from '../libs/importers/src/test/importing';
 import { NO_BREAKER, stage, stageFor } from './scenarios/stage';
 import { apiOf } from './support/api';
-import { reeve } from './support/reeve';
+import { QUICK_START, reeve } from './support/reeve';
 
 const UNITS = { MiB: 2 ** 20, KiB: 2 ** 10, s: 1000 };
-const FLAGS = JSON.stringify(join(import.meta.dirname, 'support/v8-flags.cjs'));
-const env = { NODE_OPTIONS: `--max-old-space-size=160 --require ${FLAGS}` };
+const env = { NODE_OPTIONS: `${QUICK_START.NODE_OPTIONS} --max-old-space-size=160` };
 
 test('docs/reference/limits.md states each of LIMITS, and nothing else by such a name', () => {
   const page = readFileSync('docs/reference/limits.md', 'utf8');
@@ -139,14 +138,15 @@ export const tools = [
   tool('any', { type: 'object', properties: { rows: { type: 'array', contains: row } } }),
   tool('map', { type: 'object', additionalProperties: { type: 'string' } }),
 ];
-export const handlers = {
+const floods = {
   refs: () => ({ output: 1, evidenceRefs: Array(1_000_000).fill(1) }),
   keys: () => Object.fromEntries(Array.from({ length: 200_000 }, (_, n) => ['k' + n, 1])),
-  nested(_, { workspace }) {
+  nested({ workspace }) {
     writeFileSync(workspace + '/a.json', '['.repeat(2 ** 23) + ']'.repeat(2 ** 23));
     return { output: 1 };
   },
-};`;
+};
+export const handlers = { flood: ({ objective }, context) => floods[objective](context) };`;
   const names = ['rows', 'names', 'strict', 'sums', 'plain', 'any', 'map'];
   const flood = (item) => Array(250_000).fill(item);
   const REPORT = { status: 'succeeded', output: 'a', confidence: 'high' };
@@ -154,7 +154,6 @@ export const handlers = {
 
   beforeAll(async () => {
     model = await startModel(({ turn }) => (turn === 0 ? reply : saying('Done.')));
-    const handling = (handler) => ({ handler, attempts: 1 });
     team = await stage({
       module,
       model,
@@ -162,9 +161,7 @@ export const handlers = {
       team: {
         roles: {
           clerk: { prompt: 'Work.', tools: names, mustCite: [], attempts: 1 },
-          refs: handling('refs'),
-          keys: handling('keys'),
-          nested: { ...handling('nested'), checks: [{ jsonValid: 'a.json' }] },
+          hand: { handler: 'flood', attempts: 1, checks: [{ jsonValid: 'a.json' }] },
         },
         budget: { tokens: 100_000_000 },
         breaker: NO_BREAKER,
@@ -199,8 +196,8 @@ export const handlers = {
     ['refs', 'evidenceRefs[0]'],
     ['keys', 'Unrecognized keys'],
     ['nested', 'it nests deeper than 128'],
-  ])("refuses a handler's result: %s", async (role, words) => {
-    const { tasks } = await team.run({ tasks: [{ id: 'work', role }] });
+  ])("refuses a handler's result: %s", async (objective, words) => {
+    const { tasks } = await team.run({ tasks: [{ id: 'work', role: 'hand', objective }] });
     expect(tasks[0].reason).toContain(words);
   });
 });

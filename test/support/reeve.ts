@@ -6,7 +6,7 @@ import { obtainNatsServer } from '@reeve/stack';
 export const REEVE = fileURLToPath(new URL('../../dist/reeve.js', import.meta.url));
 const PRELOAD = fileURLToPath(new URL('code-cache/preload.cjs', import.meta.url));
 /** Benchmarks start the command as users do. So does a test that gives NODE_OPTIONS of its own. */
-const QUICK_START = process.env.VITEST && {
+export const QUICK_START = process.env.VITEST && {
   NODE_OPTIONS: `${process.env.NODE_OPTIONS ?? ''} --require ${JSON.stringify(PRELOAD)}`,
 };
 

@@ -6,6 +6,7 @@ const { existsSync, readFileSync, realpathSync, renameSync, writeFileSync } = re
 const Module = require('node:module');
 const { basename, join, resolve } = require('node:path');
 const { pathToFileURL } = require('node:url');
+const v8 = require('node:v8');
 const { Script } = require('node:vm');
 
 const DIST = resolve(__dirname, '../../../dist');
@@ -16,12 +17,13 @@ const SOURCE_OF_SCRIPTS = join(SCRIPTS, 'entry.txt');
 const SAVE_AFTER_MS = 3000;
 
 const [, program = '', command = ''] = process.argv;
+/** Each command has its own cache, which holds the functions that it calls. So has each set of flags. */
+const CACHE_NAME = `${command.replace(/\W/g, '').slice(0, 20)}.${v8.cachedDataVersionTag()}.cache`;
 const unsaved = new Map();
 const modules = new Map();
 
-/** Each command has its own cache, which holds the functions that it calls. */
 function runScript(file, source, scope) {
-  const cache = join(SCRIPTS, `${basename(file)}.${command.replace(/\W/g, '').slice(0, 20)}.cache`);
+  const cache = join(SCRIPTS, `${basename(file)}.${CACHE_NAME}`);
   const cachedData = existsSync(cache) ? readFileSync(cache) : undefined;
   const wrapped = `(function (${Object.keys(scope)}) {${source}\n})`;
   const script = new Script(wrapped, { filename: file, cachedData });
@@ -67,7 +69,7 @@ function areScriptsCurrent() {
 function useScripts() {
   if (!areScriptsCurrent()) return undefined;
   // V8 refuses code that it compiled under other flags. The one that services set only paces its collector.
-  require('node:v8').setFlagsFromString = () => {};
+  v8.setFlagsFromString = () => {};
   Module._extensions['.cjs'] = loadCommonJs;
   process.once('exit', save);
   setTimeout(save, SAVE_AFTER_MS).unref();
