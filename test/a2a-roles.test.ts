@@ -1,9 +1,10 @@
 // Remote agents as roles, against the official A2A servers.
-import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, afterEach, beforeAll, describe, expect, test, vi } from 'vitest';
 import { parse } from 'yaml';
-import { eventually, NO_BREAKER, ofType, receiverFor, stage } from './scenarios/stage';
+import { eventually, NO_BREAKER, ofType, receiverFor } from './scenarios/stage';
 import { startAgents } from './support/a2a-agents';
 import { createWorkspace } from './support/deploy-files';
+import { stageInMemory } from './support/memory-stage';
 import { warmReeve } from './support/warm';
 import { calling, saying, startModel, toolCall } from 'reeve/testing';
 
@@ -29,13 +30,13 @@ function lead({ offered, brief, turn }) {
 }
 
 beforeAll(async () => {
+  vi.stubEnv('PEER_TOKEN', env.PEER_TOKEN);
   agents = await startAgents();
   const headersEnv = { Authorization: 'PEER_TOKEN' };
   model = await startModel(lead);
-  team = await stage({
+  team = await stageInMemory({
     env,
     model,
-    coordinator: true,
     module: `export const checks = { modest: ({ output }) => (output.amount > 100 ? ['Too much.'] : []) };`,
     team: {
       breaker: NO_BREAKER,
@@ -250,19 +251,19 @@ describe('in a pattern, a remote role', () => {
 });
 
 describe('the remote task', () => {
-  test.each(['SIGKILL', 'SIGTERM'])('is followed by the next worker after %s', async (signal) => {
+  test.each(['kill', 'stop'])('is followed by the next worker after a %s', async (end) => {
     let finish;
-    agents.scripts[signal] = () => new Promise((resolve) => (finish = resolve));
-    await submit(signal);
-    await untilJournaled(signal);
+    agents.scripts[end] = () => new Promise((resolve) => (finish = resolve));
+    await submit(end);
+    await untilJournaled(end);
 
-    await team.services('peer')[0].kill(signal);
+    await team.services('peer')[0][end]();
     await team.startWorker('peer');
     finish({ parts: [{ text: 'Once.' }] });
 
-    expect(await team.client.follow(signal)).toMatchObject({ answer: 'Once.' });
-    expect(agents.sendsOf(signal)).toHaveLength(1);
-    expect(agents.cancelled).not.toContain(agents.startedFor(signal)[0].id);
+    expect(await team.client.follow(end)).toMatchObject({ answer: 'Once.' });
+    expect(agents.sendsOf(end)).toHaveLength(1);
+    expect(agents.cancelled).not.toContain(agents.startedFor(end)[0].id);
   });
 
   /** Gives the question that follows. */
@@ -467,8 +468,8 @@ describe('a peer in trouble', () => {
 
 describe('the commands', () => {
   async function doctor(changes = {}) {
-    const env = { ...team.environment, ...team.loginOf('client'), ...changes };
-    return (await warmReeve(['doctor', '--json', '--team', team.file], { env })).json();
+    const options = { cwd: team.folder, env: { ...env, ...changes } };
+    return (await warmReeve(['doctor', '--json', '--team', team.file], options)).json();
   }
 
   test('check names each fault of a remote role', async () => {
@@ -478,11 +479,7 @@ describe('the commands', () => {
       c: { a2a: 'https://user:word@localhost' },
       d: { a2a: agents.url, tools: ['http.request'] },
     };
-    const { code, stderr } = await warmReeve([
-      'check',
-      '--team',
-      team.writeTeam({ roles }, 'bad.json'),
-    ]);
+    const { code, stderr } = await warmReeve(['check', '--team', team.writeTeam({ roles })]);
     expect(code).toBe(2);
     for (const words of [
       'over WebSocket',
@@ -530,9 +527,8 @@ describe('the commands', () => {
   });
 });
 
-test('the stored team holds no address and no header', async () => {
-  const manager = await team.connection.jetstreamManager();
-  const { data } = await manager.streams.getMessage('reeve_test_versions', { seq: 1 });
+test('the stored team holds no address and no header', () => {
+  const [{ data }] = team.server.stream('reeve_test_versions').messages;
   const stored = Buffer.from(data).toString();
   expect(stored).toContain('"quoter"');
   expect(stored).not.toMatch(/127\.0\.0\.1|PEER_TOKEN/);

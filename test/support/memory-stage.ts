@@ -41,6 +41,7 @@ export async function stageInMemory({ team, module, model, env = {}, start = tru
   const server = new MemoryServer(clock);
   const { prelude, notes, open } = notesAndGates();
   globalThis[folder] = prelude;
+  let filesWritten = 0;
   const versions = [];
   const services = new Set();
   const deliveries = [];
@@ -56,16 +57,22 @@ export async function stageInMemory({ team, module, model, env = {}, start = tru
   const connect = (host) => new Bus(new WatchedWire(server, host, CALM), 'test', host);
   const client = new Client(connect(new Host('client', clock)));
 
-  /** Gives a version of the team, for services to start with. */
-  async function load(definition, code = module) {
-    const [file, moduleFile] = ['json', 'mjs'].map((type) => `team-${versions.length}.${type}`);
-    const head = `const { note, isOpen, until } = globalThis[${JSON.stringify(folder)}];\n`;
+  /** Writes a team file with its own module, and gives its path. */
+  function writeTeam(definition, code = module) {
+    const [file, moduleFile] = ['json', 'mjs'].map((type) => `team-${filesWritten}.${type}`);
+    filesWritten++;
+    const head = `const { note, isOpen, until } = globalThis[${JSON.stringify(folder)}] ?? {};\n`;
     if (code) writeFileSync(join(folder, moduleFile), head + code);
     const models = model && { default: { model: 'scripted', baseUrl: model.url } };
     const modules = code && [`./${moduleFile}`];
     const written = { name: 'test', models, modules, ...definition };
     writeFileSync(join(folder, file), JSON.stringify(written));
-    versions.push(await loadTeam(join(folder, file), env));
+    return join(folder, file);
+  }
+
+  /** Gives a version of the team, for services to start with. */
+  async function load(definition, code?) {
+    versions.push(await loadTeam(writeTeam(definition, code), env));
     return versions.at(-1);
   }
   const first = await load(team);
@@ -99,6 +106,10 @@ export async function stageInMemory({ team, module, model, env = {}, start = tru
 
   const staged = {
     client,
+    server,
+    folder,
+    file: first.file,
+    writeTeam,
     load,
     startSupervisor: (version?) => startService('supervisor', version),
     startWorker: startService,
