@@ -36,6 +36,7 @@ export class Drain implements OnModuleDestroy {
 
   async onModuleDestroy(): Promise<void> {
     this.#draining.abort();
-    await Promise.race([Promise.all(this.#closings), sleep(LAST_WRITES_MS)]);
+    const tooLate = sleep(LAST_WRITES_MS, undefined, { ref: false });
+    await Promise.race([Promise.all(this.#closings), tooLate]);
   }
 }
