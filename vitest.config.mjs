@@ -42,7 +42,7 @@ export default defineConfig({
   test: {
     // Many tests wait for a lease or a timer, which would leave a core idle.
     // A project that inherited this would ignore --maxWorkers.
-    maxWorkers: availableParallelism() + 2,
+    maxWorkers: availableParallelism() + 3,
     globalSetup: 'test/support/code-cache/prepare.ts',
     sequence: { sequencer: LongTestsFirst },
     projects: [
