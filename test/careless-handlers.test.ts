@@ -38,6 +38,17 @@ describe.concurrent('a call that is not awaited', () => {
     expect(team.paid).toEqual([640]);
   });
 
+  test.for([
+    ['its value', ({ call }) => `for ${call('get').value}`],
+    ['its text', ({ step }) => `for ${step('id', () => 7)}`],
+  ])('stops the write that would hold %s', async ([, memoOf], context) => {
+    const team = await desk(context, async (_, given) => ({
+      output: await given.call('pay', { amount: 5, memo: memoOf(given) }),
+    }));
+    expect((await team.run()).reason).toContain('too early. Put "await" before it.');
+    expect(team.paid).toEqual([]);
+  });
+
   test('is refused and logged if it comes after the attempt', async (context) => {
     let payLater;
     const team = await desk(context, (_, { call }) => {

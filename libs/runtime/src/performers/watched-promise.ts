@@ -1,4 +1,5 @@
 // What a handler has done with the promise of a call.
+import { UsageError } from '@reeve/contracts';
 
 type Callback<From, To> = ((from: From) => To | PromiseLike<To>) | null;
 
@@ -16,8 +17,23 @@ function isResolver(callback: (value: never) => unknown): boolean {
   return callback.name === '' && String(callback).endsWith('{ [native code] }');
 }
 
+function usedTooEarly(): never {
+  throw new UsageError(
+    'The handler used the result of a call or a step too early. Put "await" before it.',
+  );
+}
+
 export class WatchedPromise<T> extends Promise<T> {
   uses: Uses = {};
+
+  // Without these, a forgotten `await` would put "undefined" or "[object Promise]" into a write.
+  get value(): never {
+    return usedTooEarly();
+  }
+
+  [Symbol.toPrimitive](): never {
+    return usedTooEarly();
+  }
 
   override then<A = T, B = never>(
     onValue?: Callback<T, A>,
