@@ -317,6 +317,7 @@ describe('as a client of NATS_URL', () => {
     const answered = await desk.reeve(['answer', 'asks.q1', 'approve'], { env: { USER: 'ops' } });
     expect(answered.code).toBe(0);
     expect(answered.stdout).toMatch(/write +done pay \{"to":"shop","memo":"rent"\}/);
+    expect(answered.stderr).toMatch(/^following run asks\n[^\n]*approve/);
     expectRefusal(await desk.reeve(['answer', 'asks.q1', 'deny']), /already.*ops/);
   });
 

@@ -55,12 +55,17 @@ export async function attend(
   client: Client,
   runId: string,
   interrupt: AbortController,
-  start: (runId: string) => Progress,
+  start: (runId: string, answered?: string) => Progress,
   options: CommonOptions,
   answered = new Set<string | undefined>(),
 ): Promise<Outcome> {
   for (;;) {
-    const outcome = await watch(client, runId, interrupt.signal, start(runId));
+    const outcome = await watch(
+      client,
+      runId,
+      interrupt.signal,
+      start(runId, [...answered].at(-1)),
+    );
     const question = outcome.questions.find(({ id }) => !answered.has(id));
     if (outcome.status !== 'needs_human' || !question || !canAsk()) return outcome;
 

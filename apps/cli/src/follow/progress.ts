@@ -138,11 +138,19 @@ export function isNews(event: LoggedEvent, next: LoggedEvent | undefined): boole
 }
 
 /** Lines that only ever add up, for a log or a pipe. */
-function plainProgress(runId: string): Progress {
+function plainProgress(runId: string, answered?: string): Progress {
   say(clipped(`following run ${runId}`));
   const hinted = new Set<string>();
+  let isPast = answered !== undefined;
+  const isTheAnswer = (event: LoggedEvent): boolean =>
+    event.type === 'answer' && event.questionId === answered;
   return {
-    update(events, outcome) {
+    update(logged, outcome) {
+      const first = isPast ? logged.findIndex(isTheAnswer) : 0;
+      isPast = first < 0;
+      if (isPast) return;
+
+      const events = logged.slice(first);
       const wait = events.at(-1)?.type === 'queued' && whyQueued(outcome());
       if (wait) say(clipped(wait));
       const news = events.filter((event, index) => isNews(event, events[index + 1]));
@@ -157,6 +165,7 @@ function plainProgress(runId: string): Progress {
   };
 }
 
-export function startProgress(runId: string): Progress {
-  return canRedraw() ? liveProgress(runId) : plainProgress(runId);
+/** Whoever has `answered` a question has seen what came before it. */
+export function startProgress(runId: string, answered?: string): Progress {
+  return canRedraw() ? liveProgress(runId) : plainProgress(runId, answered);
 }
