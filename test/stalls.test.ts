@@ -1,5 +1,6 @@
 // Each of these once stalled work behind a green probe.
 import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
 import { Bus, JetStreamWire, Versions } from '@reeve/bus';
 import { Client } from '@reeve/client';
 import { systemClock } from '@reeve/contracts';
@@ -64,18 +65,19 @@ describe.concurrent('mended unaided', () => {
     expect(team.said()).toContain('A queue or its consumer was gone, and is made again');
   });
 
-  // As when a supervisor makes the queues again while an operator is still deleting streams.
-  test.for(['versions', 'runs'])('the log of %s is deleted, and no queue', async (log, context) => {
+  test('the store is emptied slowly, and the supervisor looks in between', async (context) => {
     const team = await onNats(context);
     await Promise.all([team.startSupervisor(), team.startWorker()]);
-    await team.manager.streams.delete(`reeve_test_${log}`);
+    await team.run('Before');
+    const names = () => team.manager.streams.names().next();
+    const streams = await names();
+    const late = ['reeve_test_journal_clerk', 'reeve_test_summaries'];
 
-    await eventually(async () => {
-      const { state } = await team.manager.streams.info(`reeve_test_${log}`);
-      expect(state.messages).toBe(log === 'versions' ? 1 : 0);
-    });
+    for (const some of [streams.filter((name) => !late.includes(name)), late]) {
+      await Promise.all(some.map((name) => team.manager.streams.delete(name)));
+      await expect.poll(names).toEqual(streams);
+    }
     expect(await team.run('After')).toMatchObject({ status: 'succeeded', output: 'After' });
-    expect(team.said()).toContain('A log was gone, and is made again, empty');
   });
 
   test('the server allows only small pulls', async (context) => {
@@ -184,6 +186,31 @@ describe.concurrent('named', () => {
 
     await manager.consumers.update(stream, stream, { max_expires: 0 });
     await eventually(() => expect(bus.wire.stalls.current).toEqual([]));
+  });
+
+  test('a deleted journal, which an empty one must not replace', async (context) => {
+    const { client, manager, startSupervisor, startWorker } = await onNats(context);
+    const paid = [];
+    const clerk = {
+      tools: [{ name: 'pay', run: () => paid.push(1) }],
+      async handler(_, { call, signal }) {
+        await call('pay');
+        await once(signal, 'abort');
+      },
+    };
+    const [{ bus }] = await Promise.all([startSupervisor(clerk), startWorker(clerk)]);
+    await client.submit({ goal: 'Pay' });
+    await expect.poll(() => paid).toHaveLength(1);
+
+    const journal = 'reeve_test_journal_clerk';
+    await manager.streams.delete(journal);
+    // Mending a queue must not bring the journal back either.
+    await manager.consumers.delete('reeve_test_goals', 'reeve_test_goals');
+    await eventually(() => manager.consumers.info('reeve_test_goals', 'reeve_test_goals'));
+    expect(bus.wire.stalls.current).toEqual([
+      { cause: 'log_gone', message: expect.stringContaining(journal) },
+    ]);
+    expect(await manager.streams.names().next()).not.toContain(journal);
   });
 
   // A limit on the size of the server's files fails its writes as a full disk does, and needs no root.

@@ -5,6 +5,7 @@ export const STALL_CAUSES = [
   'bus_silent',
   'disk_failed',
   'queue_refused',
+  'log_gone',
   'outdated_worker',
 ] as const;
 

@@ -1,5 +1,5 @@
 import { MissingStreamError } from '@reeve/bus';
-import { messageOf, type Stop } from '@reeve/contracts';
+import { channelsOf, messageOf, type Stall, type Stop } from '@reeve/contracts';
 import type { Context } from './runs/context';
 
 const EVERY_MS = 5000;
@@ -9,7 +9,7 @@ const ROUNDS_PER_FULL_CHECK = 6;
 /** Makes again what the bus has lost under a running supervisor, and names what only an operator can mend. */
 export class Upkeep {
   #rounds = 0;
-  #endDiskStall?: Stop;
+  readonly #stalls = new Map<Stall['cause'], Stop>();
   #stopTimer?: Stop;
   #isStopped = false;
 
@@ -36,54 +36,75 @@ export class Upkeep {
   }
 
   async #round(): Promise<void> {
-    const { bus, versions, queues, logger } = this.context;
+    const { bus, versions, logger } = this.context;
     const roles = Object.keys(versions.active?.team.roles ?? {});
-    const isDue = this.#rounds++ % ROUNDS_PER_FULL_CHECK === 0;
-    try {
-      await this.#mendQueues(roles);
-      await queues.check();
-      await versions.refresh();
-      await versions.reinstate();
-      if (isDue || bus.wire.stalls.current.length > 0) await this.#checkStreams(roles);
-    } catch (error) {
-      if (!(error instanceof MissingStreamError)) throw error;
-      logger.error({ cause: error.message }, 'A log was gone, and is made again, empty');
-      await this.#declare(roles);
-    }
-  }
-
-  /** Whoever removed a stream may still be removing others, so the next round asks after them all. */
-  #declare(roles: string[]): Promise<void> {
-    this.#rounds = 0;
-    return this.context.bus.declare(roles);
-  }
-
-  async #mendQueues(roles: string[]): Promise<void> {
-    const { bus, logger } = this.context;
     const { queues } = bus.places(roles);
     const depths = await Promise.all(queues.map((queue) => bus.wire.depthOf(queue)));
-    const gone = queues.filter((_, index) => !depths[index]).map(({ stream }) => stream);
-    if (gone.length === 0) return;
+    const gone = queues.filter((_, index) => !depths[index]);
 
-    logger.warn({ queues: gone }, 'A queue or its consumer was gone, and is made again');
-    await this.#declare(roles);
+    const isDue = this.#rounds++ % ROUNDS_PER_FULL_CHECK === 0;
+    if (isDue || gone.length > 0 || bus.wire.stalls.current.length > 0) {
+      await this.#checkStreams(roles);
+    }
+    if (gone.length > 0) {
+      const fields = { queues: gone.map(({ stream }) => stream) };
+      logger.warn(fields, 'A queue or its consumer was gone, and is made again');
+      // Whoever removed it may still be removing other streams.
+      this.#rounds = 0;
+      await Promise.all(gone.map((queue) => bus.wire.declareQueue(queue)));
+    }
+    await this.context.queues.check();
+    await versions.refresh();
+    await versions.reinstate();
   }
 
   /** A stream whose disk has failed it stays mute, also when no write of ours waits for it. */
   async #checkStreams(roles: string[]): Promise<void> {
     const { bus } = this.context;
     const { logs, queues } = bus.places(roles);
-    const streams = [...new Set([...logs, ...queues].map(({ stream }) => stream))];
-    const faults = await Promise.all(streams.map((stream) => bus.wire.diskFaultOf(stream)));
-    const fault = faults.find((one) => one !== undefined);
-    if (fault === undefined) {
-      this.#endDiskStall?.();
-      this.#endDiskStall = undefined;
-      return;
-    }
-    this.#endDiskStall ??= bus.wire.stalls.begin(
-      'disk_failed',
-      `NATS cannot write to its disk (${fault}). Make room there, then restart NATS.`,
+    const missing = new Set<string>();
+    const faults = await Promise.all(
+      [...logs, ...queues].map(({ stream }) =>
+        bus.wire.diskFaultOf(stream).catch((error: unknown) => {
+          if (!(error instanceof MissingStreamError)) throw error;
+          return void missing.add(stream);
+        }),
+      ),
     );
+    const fault = faults.find((one) => one !== undefined);
+    this.#setStall(
+      'disk_failed',
+      fault && `NATS cannot write to its disk (${fault}). Make room there, then restart NATS.`,
+    );
+
+    let lost = logs.find(({ stream }) => missing.has(stream));
+    if (lost && (await this.#isEmptied(missing))) {
+      this.#rounds = 0;
+      await Promise.all(logs.map((log) => bus.wire.declareLog(log)));
+      lost = undefined;
+    }
+    this.#setStall(
+      'log_gone',
+      lost &&
+        `Stream ${lost.stream} is gone, with its records. Restore a backup. Or restart the supervisors to go on without it, but work under way may then repeat a write.`,
+    );
+  }
+
+  /** Only then may a log start empty. Beside the runs that wrote it, that would hide their writes. */
+  async #isEmptied(missing: Set<string>): Promise<boolean> {
+    const { bus } = this.context;
+    const { runs, versions } = channelsOf(bus.team);
+    if (missing.has(runs.stream)) return missing.has(versions.stream);
+    return (await bus.wire.extentOf(runs.stream)).last === 0;
+  }
+
+  /** Without a message, it ends. */
+  #setStall(cause: Stall['cause'], message: string | undefined): void {
+    if (message === undefined) {
+      this.#stalls.get(cause)?.();
+      this.#stalls.delete(cause);
+    } else if (!this.#stalls.has(cause)) {
+      this.#stalls.set(cause, this.context.bus.wire.stalls.begin(cause, message));
+    }
   }
 }
