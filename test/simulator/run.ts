@@ -16,7 +16,7 @@ if (!Number.isInteger(from) || !(count >= 1)) {
 
 const simulator = await startSimulator();
 await simulator.build();
-const { totals, error, stored } = await simulator.play({ from, count, only: values.only });
+const { totals, error, stored = '' } = await simulator.play({ from, count, only: values.only });
 await simulator.stop();
 
 if (error) {

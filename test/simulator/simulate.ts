@@ -23,6 +23,8 @@ import { VirtualTime } from './virtual-time';
 import { Weather } from './weather';
 import { WORKS } from './works';
 
+decodeOnce();
+
 const LONGEST_HISTORY_MS = 3_600_000;
 
 /** The way of working of each seed, in a cycle. Those that have more to go wrong come more often. */
@@ -264,7 +266,6 @@ export async function simulateSeeds({ from, count, only }) {
 
   // A worker loads the sandbox on first use, and the clock would not wait for that.
   await import('../../libs/runtime/src/sandbox/block');
-  decodeOnce();
   const totals = { seeds: seeds.length };
   const add = (name, amount = 1) => (totals[name] = (totals[name] ?? 0) + amount);
   for (const seed of seeds) {

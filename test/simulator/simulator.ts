@@ -30,15 +30,14 @@ export async function startSimulator(plugins: Plugin[] = []) {
     symlinkSync(resolve(path), join(folder, basename(path)));
   }
   const thread = new Worker(resolve('test/simulator/simulator-thread.mjs'));
-  const crashed = once(thread, 'error').then(([error]) => [{ error }]);
+  const crashed = once(thread, 'error').then(([error]) => ({ error }));
   let builds = 0;
   return {
     build: () => (builds++, bundler.rebuild()),
     /** Takes and gives what `simulateSeeds` does, on the latest build. */
-    async play(seeds) {
+    play(seeds) {
       thread.postMessage({ url: `${entry}?${builds}`, seeds });
-      const [result] = await Promise.race([crashed, once(thread, 'message')]);
-      return result;
+      return Promise.race([crashed, new Promise((resolve) => thread.once('message', resolve))]);
     },
     async stop() {
       await thread.terminate();
