@@ -40,6 +40,8 @@ describe.concurrent('a call that is not awaited', () => {
 
   test.for([
     ['its value', ({ call }) => `for ${call('get').value}`],
+    ['its ref', ({ call }) => `for ${call('get').ref}`],
+    ['its JSON', ({ call }) => JSON.stringify(call('get'))],
     ['its text', ({ step }) => `for ${step('id', () => 7)}`],
   ])('stops the write that would hold %s', async ([, memoOf], context) => {
     const team = await desk(context, async (_, given) => ({

@@ -31,6 +31,14 @@ export class WatchedPromise<T> extends Promise<T> {
     return usedTooEarly();
   }
 
+  get ref(): never {
+    return usedTooEarly();
+  }
+
+  toJSON(): never {
+    return usedTooEarly();
+  }
+
   [Symbol.toPrimitive](): never {
     return usedTooEarly();
   }
