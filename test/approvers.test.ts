@@ -110,6 +110,24 @@ describe('in memory', () => {
     expect((await team.answer(waiting, 'approve')).status).toBe('succeeded');
   });
 
+  test.for(['approve', 'deny'])(
+    'an argument that an update drops is asked about: %s',
+    async (choice, context) => {
+      const paid = [];
+      const team = await start(context, paid, true);
+      const waiting = await team.run();
+      await team.update(deskOf(paid, true, { input: z.object({ part: z.string().optional() }) }));
+
+      const again = await team.answer(waiting, 'approve');
+      expect(again.questions[0].text).toContain(
+        'pay does not take "amount", and would run without',
+      );
+      expect(paid).toEqual([]);
+      const { questions } = await team.answer(again, choice);
+      expect([questions, paid]).toEqual([[], choice === 'approve' ? [undefined] : []]);
+    },
+  );
+
   test('a value that its tool converts still fits after an update', async (context) => {
     const paid = [];
     const input = z.object({ amount: z.coerce.number() });

@@ -1,6 +1,7 @@
 // What people are asked about a call, and what they have answered. Asking suspends the attempt.
 import {
   canonical,
+  fingerprint,
   mayStand,
   preview,
   shorten,
@@ -12,6 +13,7 @@ import {
   type Write,
 } from '@reeve/contracts';
 import { needsApproval, quorumsOf, unmetBy, type Doubt, type WriteVerdict } from '@reeve/engine';
+import { droppedKeys } from './received-args';
 import { type Call } from './recorder';
 import { describeValues, sourcesIn } from './rules/values';
 import type { Session } from './session';
@@ -29,7 +31,12 @@ const DOUBTS: Record<Exclude<Doubt, 'outcome'>, (task?: string) => string> = {
 };
 
 /** A call, with the number of times that it has been begun under its key. */
-export type Asked = ToolCall & Pick<Write, 'key' | 'tries'>;
+type Asked = ToolCall & Pick<Write, 'key' | 'tries'> & { dropped?: string[] };
+
+function askedOf({ record, key, tool, args }: Call, tries: number): Required<Asked> {
+  const dropped = droppedKeys(tool.input, record.args, args);
+  return { tool: record.tool, args: record.args, key, tries, dropped };
+}
 
 function rulingOn({ assignment }: Session, subject: string): Ruling | undefined {
   return assignment.handover.rulings.findLast((ruling) => ruling.subject === subject);
@@ -46,13 +53,18 @@ function isEnough(session: Session, call: ToolCall, { approvedBy }: Ruling): boo
   return unmetBy(approversOf(session, call), approvedBy).length === 0;
 }
 
-function subjectOfCall({ key }: Asked): string {
-  return `approval:${key}`;
+/** Whoever approved a call before an update did not approve its running without an argument. */
+function withDropped(subject: string, dropped: string[] = []): string {
+  return dropped.length > 0 ? `${subject}:${fingerprint(dropped)}` : subject;
+}
+
+function subjectOfCall({ key, dropped }: Asked): string {
+  return withDropped(`approval:${key}`, dropped);
 }
 
 /** Whoever approved a call did not approve its being a repeat. One answer allows one try. */
-function subjectOfRepeat({ key, tries }: Asked): string {
-  return `repeat:${key}:${tries}`;
+function subjectOfRepeat({ key, tries, dropped }: Asked): string {
+  return withDropped(`repeat:${key}:${tries}`, dropped);
 }
 
 /** A `retry` from before a backup may have been used up since. */
@@ -80,8 +92,11 @@ function hasOldRuling(session: Session, call: Asked): boolean {
   return !wasTriedLast(session, call);
 }
 
-export function denialByPerson(session: Session, call: Asked): string | undefined {
-  const denial = [subjectOfCall(call), subjectOfRepeat(call)]
+export function denialByPerson(session: Session, made: Call, tries: number): string | undefined {
+  if (session.assignment.handover.rulings.length === 0) return undefined;
+  const call = askedOf(made, tries);
+  const denial = [call, { ...call, dropped: [] }]
+    .flatMap((one) => [subjectOfCall(one), subjectOfRepeat(one)])
     .map((subject) => rulingOn(session, subject))
     .find((ruling) => ruling?.choice === 'deny');
   return denial && `A person denied ${call.tool}${denial.note ? `: ${denial.note}` : '.'}`;
@@ -123,14 +138,14 @@ export function approvalOwed(
   untraced: ValueSource[] = [],
   verdict?: WriteVerdict,
 ): Need | undefined {
-  const call = { ...made.record, key: made.key, tries };
   const { team, deployed } = session;
-  const { tool, args } = call;
+  const { tool, args } = made.record;
   const doubted = verdict?.kind === 'ask' ? verdict : undefined;
   if (verdict?.kind === 'reuse' || doubted?.doubt === 'outcome') return undefined;
-  const isGuarded = needsApproval(team, call) || needsApproval(deployed.team, call);
+  const isGuarded = [team, deployed.team].some((version) => needsApproval(version, made.record));
   if (!doubted && !isGuarded && untraced.length === 0) return undefined;
 
+  const call = askedOf(made, tries);
   const doubt = doubted?.doubt;
   const isRepeat =
     doubt === 'equal' || doubt === 'files' || (doubt === 'reworded' && hasOldRuling(session, call));
@@ -140,6 +155,8 @@ export function approvalOwed(
   const reason = [
     doubted && DOUBTS[doubted.doubt](doubted.earlier?.task),
     untraced.length > 0 && describeValues(untraced),
+    call.dropped.length > 0 &&
+      `${tool} does not take ${shorten(call.dropped.map((name) => preview(name)).join(' or '), 300)}, and would run without that.`,
     describeDrift(session, call),
     'Approve it?',
   ]

@@ -20,10 +20,16 @@ const defaultsOf = onceEach((schema: JsonObject): Defaults => {
   return defaults;
 });
 
-function asReceived(given: unknown, parsed: unknown, defaults: Defaults): unknown {
+/** Adds to `dropped` the name of each key that the tool never gets. */
+function asReceived(
+  given: unknown,
+  parsed: unknown,
+  defaults: Defaults,
+  dropped?: Set<string>,
+): unknown {
   if (Array.isArray(given)) {
     if (!Array.isArray(parsed) || parsed.length !== given.length) return given;
-    return given.map((item, index) => asReceived(item, parsed[index], defaults));
+    return given.map((item, index) => asReceived(item, parsed[index], defaults, dropped));
   }
   if (!isObject(given)) {
     return ['string', 'number', 'boolean'].includes(typeof parsed) ? parsed : given;
@@ -34,9 +40,10 @@ function asReceived(given: unknown, parsed: unknown, defaults: Defaults): unknow
   const keys = isPlain ? Object.keys(parsed) : [];
   if (!isPlain || keys.some((key) => !(key in given) && !defaults.has(key))) return given;
 
+  for (const key of Object.keys(given)) if (!Object.hasOwn(parsed, key)) dropped?.add(key);
   const entries = keys.flatMap((key) => {
     if (!(key in given)) return [];
-    const value = asReceived(given[key], parsed[key], defaults);
+    const value = asReceived(given[key], parsed[key], defaults, dropped);
     const known = defaults.get(key);
     const isDefault = known && [given[key], value].some((one) => known.has(canonical(one)));
     return isDefault ? [] : [[key, value]];
@@ -50,4 +57,11 @@ function asReceived(given: unknown, parsed: unknown, defaults: Defaults): unknow
  */
 export function receivedArgs(schema: JsonObject, given: JsonObject, parsed: unknown): JsonObject {
   return asReceived(given, parsed, defaultsOf(schema)) as JsonObject;
+}
+
+/** The names of the `given` keys, at any depth, that parsing has left out. */
+export function droppedKeys(schema: JsonObject, given: JsonObject, parsed: unknown): string[] {
+  const dropped = new Set<string>();
+  asReceived(given, parsed, defaultsOf(schema), dropped);
+  return [...dropped].sort();
 }
