@@ -42,6 +42,7 @@ describe.concurrent('a call that is not awaited', () => {
     ['its value', ({ call }) => `for ${call('get').value}`],
     ['its ref', ({ call }) => `for ${call('get').ref}`],
     ['its JSON', ({ call }) => JSON.stringify(call('get'))],
+    ['its fields', ({ step }) => ({ ...step('id', () => ({ id: 7 })) })],
     ['its text', ({ step }) => `for ${step('id', () => 7)}`],
   ])('stops the write that would hold %s', async ([, memoOf], context) => {
     const team = await desk(context, async (_, given) => ({
@@ -49,6 +50,17 @@ describe.concurrent('a call that is not awaited', () => {
     }));
     expect((await team.run()).reason).toContain('too early. Put "await" before it.');
     expect(team.paid).toEqual([]);
+  });
+
+  test.for([
+    ['too early', async (call) => call('pay', { amount: call('get').value })],
+    ['No amount', async (call) => (await call('get'), Promise.reject(new Error('No amount')))],
+  ])('fails the attempt if code that waits for it fails: %s', async ([words, pay], context) => {
+    const team = await desk(context, (_, { call }) => (void pay(call), { output: 'Paid' }));
+    expect(await team.run()).toMatchObject({
+      status: 'failed',
+      reason: expect.stringContaining(words),
+    });
   });
 
   test('is refused and logged if it comes after the attempt', async (context) => {

@@ -1,7 +1,7 @@
 // A handler's reply waits for its calls, so that a forgotten `await` loses no write and hides no error.
 import { messageOf, type Clock, type Stop } from '@reeve/contracts';
 import type { Toolbox } from '../toolbox';
-import { watchForUncaught } from './uncaught';
+import { ANY_ERROR, watchForUncaught } from './uncaught';
 import { WatchedPromise, type Uses } from './watched-promise';
 
 /** A read may lead to a write, as in `forEach(async …)`. Or it has lost a race, and never ends. */
@@ -20,7 +20,7 @@ interface Failure {
   error: unknown;
   /** It came after the reply. */
   isLate: boolean;
-  isUncaught: () => boolean;
+  isUncaught: () => unknown;
 }
 
 function notAwaited(name: string, error: unknown): Error {
@@ -32,6 +32,8 @@ function notAwaited(name: string, error: unknown): Error {
 export class OpenCalls {
   readonly #open = new Set<OpenCall>();
   readonly #failures: Failure[] = [];
+  /** Each may give an error of code that the handler did not wait for, such as `forEach(async …)`. */
+  readonly #strays: (() => { error: unknown } | undefined)[] = [];
   #hasReplied = false;
   /** Once the last reads have been given up. */
   #tooLate?: string;
@@ -52,8 +54,11 @@ export class OpenCalls {
     const isWrite = (this.toolbox.find(name)?.effect ?? 'read') !== 'read';
     const call = { name, isWrite, uses: promise.uses, fail };
     this.#open.add(call);
+    promise.forbidUseAsResult(() => this.#usedTooEarly(name));
     promise.watch(
       () => {
+        // What goes on from a call now is no part of the reply.
+        if (this.#hasReplied) this.#strays.push(watchForUncaught(ANY_ERROR));
         this.#open.delete(call);
         this.#onEnd?.();
       },
@@ -68,7 +73,7 @@ export class OpenCalls {
   /** For a handler that has replied. Throws if a call failed of which the reply cannot know. */
   async finish(): Promise<void> {
     this.#hasReplied = true;
-    if (this.#open.size === 0 && this.#failures.length === 0) return;
+    if (this.#open.size + this.#failures.length + this.#strays.length === 0) return;
     do {
       await this.#nextEnd();
       // The handler's code may now make another call, or leave an error uncaught.
@@ -84,6 +89,20 @@ export class OpenCalls {
         (isLate && (call.isWrite ? !hasCaught || this.#tooLate : this.#mayLeadToWrite(call))),
     );
     if (missed) throw notAwaited(missed.call.name, missed.error);
+
+    const stray = this.#strays.map((find) => find()).find(Boolean);
+    if (!stray) return;
+    throw new Error(
+      `The handler did not wait for code of its own, which failed: ${messageOf(stray.error)}`,
+    );
+  }
+
+  #usedTooEarly(name: string): never {
+    const error = new Error(
+      `The handler used the result of ${name} too early. Put "await" before it.`,
+    );
+    this.#strays.push(watchForUncaught(error));
+    throw error;
   }
 
   async #nextEnd(): Promise<void> {

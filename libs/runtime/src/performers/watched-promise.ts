@@ -1,5 +1,4 @@
 // What a handler has done with the promise of a call.
-import { UsageError } from '@reeve/contracts';
 
 type Callback<From, To> = ((from: From) => To | PromiseLike<To>) | null;
 
@@ -17,30 +16,18 @@ function isResolver(callback: (value: never) => unknown): boolean {
   return callback.name === '' && String(callback).endsWith('{ [native code] }');
 }
 
-function usedTooEarly(): never {
-  throw new UsageError(
-    'The handler used the result of a call or a step too early. Put "await" before it.',
-  );
-}
-
 export class WatchedPromise<T> extends Promise<T> {
   uses: Uses = {};
 
-  // Without these, a forgotten `await` would put "undefined" or "[object Promise]" into a write.
-  get value(): never {
-    return usedTooEarly();
-  }
-
-  get ref(): never {
-    return usedTooEarly();
-  }
-
-  toJSON(): never {
-    return usedTooEarly();
-  }
-
-  [Symbol.toPrimitive](): never {
-    return usedTooEarly();
+  /** Or else a forgotten `await` would put "undefined" or "[object Promise]" into a write. */
+  forbidUseAsResult(onUse: () => never): void {
+    Object.defineProperties(this, {
+      // Enumerable, so that spreading the promise counts.
+      value: { get: onUse, enumerable: true },
+      ref: { get: onUse },
+      toJSON: { value: onUse },
+      [Symbol.toPrimitive]: { value: onUse },
+    });
   }
 
   override then<A = T, B = never>(
