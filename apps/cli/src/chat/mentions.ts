@@ -1,8 +1,8 @@
 import { type Team, UsageError } from '@reeve/contracts';
 import { specialistsOf, suggest } from '@reeve/engine';
 
-/** Case and the marks between words do not tell two mentions apart. */
-function folded(name: string): string {
+/** Case and the marks between words do not tell two names apart. */
+export function folded(name: string): string {
   return name.normalize().toLowerCase().replace(/[_-]/g, '');
 }
 

@@ -1,6 +1,8 @@
 // The grammar of a line: a command, a mode, mentions and then text, each of them optional.
 import { type Team, UsageError } from '@reeve/contracts';
 import { suggest } from '@reeve/engine';
+import { distance } from 'fastest-levenshtein';
+import { folded } from './mentions';
 
 export const COMMANDS = ['/call', '/team', '/goal', '/help'] as const;
 const MODES = ['round-robin', 'orchestrated', 'pipeline', 'hybrid', 'debate'] as const;
@@ -20,13 +22,19 @@ export interface Message {
 
 // Each must be a whole word, so that `/etc/hosts` and `@types/node` are text.
 const COMMAND = /^(\/[\w-]*)(?:\s+|$)/;
-const MENTION = /^@([\p{L}\p{M}\p{N}_-]+)[,:]?(?:\s+|$)/u;
-const WORD = /^([\w-]+)(?:\s+|$)/;
+const MENTION = /^@([\p{L}\p{M}\p{N}_-]+)(?:[,:;!?]+\s*|\.*(?:\s+|$))/u;
+const WORD = /^([\w-]+)[,:;.]?(?:\s+|$)/;
+const MOST_TYPOS = 2;
 
 function oneOf<T extends string>(known: readonly T[], kind: string, word: string): T {
   const found = known.find((name) => name === word);
   if (found !== undefined) return found;
   throw new UsageError(`There is no ${kind} "${word}". ${suggest(word, known)}`);
+}
+
+/** No word of a task looks like `audit_onyl`. */
+function isMistyped(word: string, mode: string): boolean {
+  return /[_-]/.test(word) && distance(folded(word), folded(mode)) <= MOST_TYPOS;
 }
 
 export function readMessage(line: string, modes: string[]): Message {
@@ -42,8 +50,15 @@ export function readMessage(line: string, modes: string[]): Message {
   function takeMode(): string | undefined {
     const [, word] = WORD.exec(text) ?? [];
     if (word === undefined) return undefined;
-    const isMode = modes.includes(word) || MENTION.test(text.replace(WORD, ''));
-    return isMode ? oneOf(modes, 'mode', take(WORD) ?? word) : undefined;
+    const named =
+      modes.find((mode) => mode === word) ?? modes.find((mode) => folded(mode) === folded(word));
+    const isMode =
+      named !== undefined ||
+      modes.some((mode) => isMistyped(word, mode)) ||
+      MENTION.test(text.replace(WORD, ''));
+    if (!isMode) return undefined;
+    take(WORD);
+    return oneOf(modes, 'mode', named ?? word);
   }
 
   const typed = take(COMMAND);
