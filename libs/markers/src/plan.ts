@@ -7,6 +7,11 @@ const STEP =
 /** A line that was meant as a step. */
 const STEP_LIKE = /^agente?\b|\bagente? ?: ?@|\bagente ?:|^@\w/i;
 const TOOLS = /^[*_]{0,3}(?:tools?|strumenti)[*_ ]{0,4}:(?:[*_]{1,3}(?=\s))?(.*)$/is;
+/** A line that was meant to limit a step's tools. Passed over, it would leave the step with more. */
+const TOOLS_LIKE = [
+  /^`?(?:allowed )?(?:tools?|strumenti)\b[\w ]{0,12}:/i,
+  /\b(?:TOOLS?|STRUMENTI) ?:/,
+];
 /** The end of bold type, or of a sentence. One star is a wildcard. */
 const CLOSING = /\.?(?:\*\*|__)?\.?$/;
 const TOOL_NAME = /[^\s,`]+/g;
@@ -39,13 +44,15 @@ class PlanReader {
     if (DECORATION.test(line.trim())) return undefined;
 
     const [, name, objective = ''] = STEP.exec(withoutListMarkers(line)) ?? [];
+    const words = plain(line);
+    const hasTools = TOOLS_LIKE.some((form) => form.test(words));
     if (name !== undefined) {
+      if (hasTools) return 'has its tools on the line of the step';
       return this.#isOver ? 'is a step after FINE' : this.#add(name, objective.trim());
     }
     const [, tools] = TOOLS.exec(withoutListMarkers(line)) ?? [];
     if (tools !== undefined && !this.#isAroundPlan) return this.#grant(tools);
-
-    const words = plain(line);
+    if (hasTools && !this.#isAroundPlan) return 'cannot be read as a list of tools';
     if (STEP_LIKE.test(words)) return 'cannot be read as a step';
 
     const keyword = KEYWORD.exec(words)?.groups;

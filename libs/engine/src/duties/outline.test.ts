@@ -87,6 +87,9 @@ describe('a plan in text', () => {
   it.each([
     ['AGENTE: @finder — Find\nTOOLS: refunds.issue', 'finder does not have refunds.issue'],
     ['AGENTE: @payer — Pay\nTOOLS:', 'names no tool'],
+    ['AGENTE: @payer — Pay. TOOLS: none', 'on the line of the step'],
+    ['AGENTE: @payer — Pay\n`TOOLS: none`', 'as a list of tools'],
+    ['AGENTE: @payer — Pay\nTools allowed: none', 'as a list of tools'],
     ['PARALLELO\nTOOLS: refunds.issue', 'belongs to no step'],
     ['AGENTE: @findr — Find', 'There is no role "findr"'],
     ['AGENTE: @finder —', 'objective'],
