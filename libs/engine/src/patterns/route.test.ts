@@ -296,6 +296,14 @@ it('makes a role ask before it repeats the write of a visit that failed', () => 
   expect(run.assignment('payer.2').handover.mayRepeat).toEqual(['refunds.issue']);
 });
 
+it.each(['finish. This is no case for the payer.', '**Finish**\nNot for payer'])(
+  'a decider that says %j is asked again',
+  (reply) => {
+    const run = led({ pattern: { type: 'route' } }).says('@route.1', reply);
+    expect(run.assignment('@route.1').feedback.message).toContain('both finish and payer');
+  },
+);
+
 describe('on a thread', () => {
   it('the decider and every role see what all have said before', () => {
     const messages = [
@@ -330,6 +338,14 @@ describe('a graph in a route', () => {
     expect(run.assignment('refund.2/pay').handover.isChosen).toBe(true);
     run.says('refund.2/pay', 'Paid too.').says('@route.3', 'finish');
     expect([run.ending, run.outcome.answer]).toEqual(['succeeded: completed', 'Paid too.']);
+  });
+
+  it("shares the route's conversation", () => {
+    const messages = [{ from: 'user', text: 'Use my savings account.' }];
+    const run = led({ pattern, tasks: [refund] }, { goal: 'Refund it', thread: 'chat' });
+    run.when({ type: 'thread_turn', recall: { ...NO_RECALL, messages } });
+    run.says('@route.1', 'settle').says('finder', 'A-1');
+    expect(run.assignment('refund/check').history).toEqual(messages);
   });
 
   it.each([

@@ -5,6 +5,7 @@ import type { Run, RunFacts } from '../run/state';
 import { outwardFrom, roleNameOf, type Task } from '../run/task';
 import { asText, excerptOf } from '../values/text';
 import type { Flow, Steps } from './flow';
+import { patternOf } from './pattern-of';
 
 export const NO_RECALL: Recall = { messages: [], roles: {}, variables: {} };
 
@@ -87,7 +88,7 @@ export function conversationOf(
 }
 
 /** Whether a task is part of its role's conversation. */
-export function converses(task: Task): boolean {
+function converses(task: Task): boolean {
   const { spec } = task;
   return (
     ![...outwardFrom(task)].some((one) => one.origin && (one === task || one.spec.graph)) &&
@@ -96,6 +97,13 @@ export function converses(task: Task): boolean {
     spec.kind === 'work' &&
     spec.forEach === undefined
   );
+}
+
+/** For a task whose pattern has given it no history. A route's graphs share its one conversation. */
+export function recalledFor(team: Team, run: Run, task: Task): Message[] {
+  if (!run.recall || !converses(task)) return [];
+  const isRouted = patternOf(team, run.start.goal).type === 'route';
+  return isRouted ? historyOf(team, run) : conversationOf(team, run, roleNameOf(task));
 }
 
 /** What the next run on an ended run's thread starts with. */

@@ -13,7 +13,7 @@ import {
 import { LRUCache } from 'lru-cache';
 import { rulesOf } from '../gate/rules';
 import { readingToolsOf, roleHasTool, toolsOfRole } from '../grants';
-import { conversationOf, converses } from '../patterns/thread';
+import { recalledFor } from '../patterns/thread';
 import { contentOf } from '../provenance/sources';
 import { usesModel } from '../performers';
 import { allowanceFor } from '../run/budget';
@@ -76,9 +76,7 @@ function allowedToolsOf(team: Team, task: Task, grants: Grant[] | undefined): st
 }
 
 function historyOf(team: Team, run: Run, task: Task): Message[] | undefined {
-  const history =
-    task.spec.history ??
-    (run.recall && converses(task) ? conversationOf(team, run, roleNameOf(task)) : []);
+  const history = task.spec.history ?? recalledFor(team, run, task);
   return history.length > 0 ? history : undefined;
 }
 
