@@ -94,6 +94,11 @@ describe('no secret is copied', () => {
       ['-i', 'image'],
       [1, 2, 3],
     ],
+    [
+      ['--key', 'hush', '--pat=hush', '--no-auth', 'go'],
+      ['--no-auth', 'go'],
+      [0, 1, 2],
+    ],
     [['--', 'API_KEY=hush', '--env=API_KEY', 'A=b'], ['--', '--env=API_KEY', 'A=b'], [1]],
   ])('from the arguments %j', async (args, kept, places) => {
     const server = { name: 'cli', command: 'serve', args };
@@ -101,6 +106,46 @@ describe('no secret is copied', () => {
     expect(text).not.toContain('hush');
     expect(written.mcp.cli.args).toEqual(kept);
     expect(warned).toEqual(places.map((place) => `agents[0].mcp_servers[0].args[${place}]`));
+  });
+
+  test('from JSON in an argument, and an empty list of tools grants none', async () => {
+    const server = {
+      name: 'cli',
+      command: 'serve',
+      args: ['{"apiKey":"hush","v":2}'],
+      include: [],
+    };
+    const { written } = await withAgents({ name: 'a', mcp_servers: [server] });
+    expect(written.mcp.cli.args).toEqual(['{"v":2}']);
+    expect(written.roles.a.tools ?? []).toEqual([]);
+  });
+
+  test.each([
+    ['id=a&client_secret=hush', 'id=a'],
+    ['{"id": "a", "password": "hush"}', '{"id":"a"}'],
+    ['{"id": "a"}', '{"id": "a"}'],
+  ])('from a request with the body %s', async (data, body) => {
+    const headers = {
+      'X-Auth': 'hush',
+      'Ocp-Apim-Subscription-Key': 'hush',
+      'Idempotency-Key': '7',
+    };
+    const inputs = {
+      url: 'https://a.test/',
+      method: 'POST',
+      params: { key: 'hush' },
+      headers,
+      data,
+    };
+    const { written } = await importedFrom({
+      'tasks.json': [{ name: 'a', schemas: { method: 'rest_executor' }, inputs }],
+    });
+    expect(written.tasks[0].inputs).toEqual({
+      url: 'https://a.test/',
+      method: 'POST',
+      headers: { 'Idempotency-Key': '7' },
+      body,
+    });
   });
 
   test("from a task's inputs", async () => {

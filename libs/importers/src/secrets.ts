@@ -1,11 +1,12 @@
 // A team file is shared, and most of it is stored on the bus, so no secret is copied into it.
-import { isObject } from '@reeve/contracts';
+import { isObject, parseJson, stringifyJson } from '@reeve/contracts';
 import type { SourceValue } from './source-value';
 
 const SECRET_KEY =
-  /(^auth|(api|access|private|secret)[_-]?key|secret|passw(or)?d|token|authorization|cookie|credentials?)$/i;
-/** In an address, these too. */
-const SECRET_PARAMETER = /^(key|sig|signature)$/i;
+  /(^(x-|--)?(auth|pat)|(api|access|private|secret|subscription|functions)[_-]?key|secret|passw(or)?d|token|authorization|cookie|credentials?)$/i;
+/** In an address, a form or a flag, these too. */
+const SECRET_PARAMETER = /^(--)?(key|sig|signature)$/i;
+const FORM = /^[\w.%[\]-]+=\S*$/;
 
 /** A flag whose value, if it has one, is the next argument. */
 const BARE_FLAG = /^--?\w[\w-]*$/;
@@ -15,20 +16,51 @@ const HEADER_NAME = /^[\w-]+(?=:)/;
 
 const LEFT_OUT = 'This looks like a secret, so it was left out.';
 
+function isSecretParameter(name: string): boolean {
+  return SECRET_KEY.test(name) || SECRET_PARAMETER.test(name);
+}
+
+/** Says whether there were any. */
+function deleteSecrets(parameters: URLSearchParams): boolean {
+  const names = [...parameters.keys()].filter(isSecretParameter);
+  for (const name of names) parameters.delete(name);
+  return names.length > 0;
+}
+
 /** The text, less a user, a password or a key if it is an address that holds one. */
-function withoutCredentials(text: string, entry: SourceValue): string {
+export function withoutCredentials(text: string, entry: SourceValue): string {
   if (!/^\S+$/.test(text) || !URL.canParse(text)) return text;
 
   const url = new URL(text);
-  const keys = [...url.searchParams.keys()].filter(
-    (key) => SECRET_KEY.test(key) || SECRET_PARAMETER.test(key),
-  );
-  if (url.username === '' && url.password === '' && keys.length === 0) return text;
+  if (!deleteSecrets(url.searchParams) && url.username === '' && url.password === '') return text;
 
   url.username = url.password = '';
-  for (const key of keys) url.searchParams.delete(key);
   entry.warn('The credentials in this address were left out.');
   return url.href;
+}
+
+function objectIn(text: string): unknown {
+  try {
+    return text.trimStart().startsWith('{') ? parseJson(text) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** A text may be an address, or hold JSON. */
+function textWithoutSecrets(text: string, entry: SourceValue): string {
+  const object = objectIn(text);
+  if (object === undefined) return withoutCredentials(text, entry);
+  const kept = stringifyJson(withoutSecrets(object, entry));
+  return kept === stringifyJson(object) ? text : kept;
+}
+
+/** The body of a request, which may also be a form. */
+export function bodyWithoutSecrets(text: string, entry: SourceValue): string {
+  const form = new URLSearchParams(FORM.test(text) ? text : '');
+  if (!deleteSecrets(form)) return textWithoutSecrets(text, entry);
+  entry.warn('The secrets in this form were left out.');
+  return form.toString();
 }
 
 /** An http or https address without its credentials, or nothing if the entry holds none. */
@@ -40,7 +72,7 @@ export function addressIn(entry: SourceValue): string | undefined {
 
 /** `value` has the shape of what `entry` holds. */
 export function withoutSecrets(value: unknown, entry: SourceValue): unknown {
-  if (typeof value === 'string') return withoutCredentials(value, entry);
+  if (typeof value === 'string') return textWithoutSecrets(value, entry);
   if (Array.isArray(value)) {
     return value.map((item, index) => withoutSecrets(item, entry.at([index])));
   }
@@ -63,13 +95,15 @@ function partsOf(argument: string): [names: string, value: string] {
 function holdsSecret(argument: string): boolean {
   const [names, value] = partsOf(argument);
   const header = HEADER_NAME.exec(value)?.[0] ?? '';
-  return [...names.split('='), header].some((name) => SECRET_KEY.test(name));
+  return [...names.split('='), header].some((name) =>
+    BARE_FLAG.test(name) ? isSecretParameter(name) : SECRET_KEY.test(name),
+  );
 }
 
 /** A flag that stayed behind would take the next argument for its value. */
 function isSecretPair(flag = '', value = ''): boolean {
   if (!BARE_FLAG.test(flag)) return false;
-  return SECRET_KEY.test(flag) || (!value.startsWith('-') && holdsSecret(value));
+  return isSecretParameter(flag) || (!value.startsWith('-') && holdsSecret(value));
 }
 
 /** A command's arguments, less `--token VALUE`, `--env API_KEY=VALUE` and the like. */
@@ -84,6 +118,6 @@ export function argumentsIn(entry: SourceValue): string[] {
       return [];
     }
     const [names, value] = partsOf(text);
-    return [names + withoutCredentials(value, item)];
+    return [names + textWithoutSecrets(value, item)];
   });
 }

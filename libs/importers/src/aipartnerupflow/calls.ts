@@ -1,7 +1,7 @@
 // The executors that are one call of a built-in tool.
 import { isObject, stringifyJson, type JsonObject } from '@reeve/contracts';
 import type { SourceValue } from '../source-value';
-import { addressIn, withoutSecrets } from '../secrets';
+import { addressIn, bodyWithoutSecrets, withoutCredentials, withoutSecrets } from '../secrets';
 
 export interface Call {
   tool: 'http.request' | 'command.run';
@@ -25,7 +25,8 @@ function bodyOf(inputs: SourceValue): { body?: string; type?: string } {
   if (json.value !== undefined && json.value !== null) {
     return { body: stringifyJson(withoutSecrets(json.take(), json)), type: 'application/json' };
   }
-  if (!isObject(data.value)) return { body: data.isGiven ? String(data.take()) : undefined };
+  if (!isObject(data.value))
+    return { body: data.isGiven ? bodyWithoutSecrets(String(data.take()), data) : undefined };
   const body = new URLSearchParams(pairsOf(data)).toString();
   return { body, type: 'application/x-www-form-urlencoded' };
 }
@@ -44,7 +45,7 @@ function requestOf(inputs: SourceValue): Call | undefined {
   }
   inputs.get('auth').lose('This was left out. Give http.request the header under "headersEnv".');
 
-  const given = { url: url.href, method, body };
+  const given = { url: withoutCredentials(url.href, inputs.get('params')), method, body };
   return {
     tool: 'http.request',
     inputs: headers.length > 0 ? { ...given, headers: Object.fromEntries(headers) } : given,

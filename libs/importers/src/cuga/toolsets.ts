@@ -78,10 +78,13 @@ export class Toolsets {
     if (!own) app.entry.get('description').take();
 
     // The agent's own list is the narrower one.
-    const [only = ['*']] = [item, app.entry]
+    const list = [item, app.entry]
       .filter(({ value }) => isObject(value))
-      .map((entry) => entry.get('include', 'tools', 'allowed_tools').texts())
-      .filter((tools) => tools.length > 0);
+      .flatMap((entry) => ['include', 'tools', 'allowed_tools'].map((key) => entry.get(key)))
+      .find(({ isGiven, value }) => isGiven || Array.isArray(value));
+    const only = list?.texts() ?? ['*'];
+    if (only.length === 0)
+      list?.warn(`This list is empty, so no tool is granted. For all of them, grant "${name}.*".`);
     return only.map((tool) => `${name}.${tool.replace(/[^\w.*-]+/g, '_')}`);
   }
 }
