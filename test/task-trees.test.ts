@@ -225,6 +225,8 @@ test.for([
   ['create', task('x', { schemas: null }), 400, -32602, 'names no executor'],
   ['create', [task('x'), task('y')], 400, -32602, '2 roots'],
   ['create', task('x', { dependencies: ['gone'] }), 400, -32602, 'No single task has'],
+  ['create', task('x', { depends_on: ['y'] }), 400, -32602, 'Did you mean "dependencies"'],
+  ['create', task('x', { status: 'completed' }), 400, -32602, 'is completed, and would run'],
   ['create', task('x', { webhook_config: {} }), 400, -32602, 'calls no address'],
   ['execute', { tasks: [task('x')], webhook_config: {} }, 400, -32602, 'calls no address'],
   ['execute', {}, 400, -32602, 'Give either task_id or tasks'],

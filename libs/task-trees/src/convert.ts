@@ -26,6 +26,9 @@ export interface ConvertedTree extends Findings {
 
 type Resolve = (reference: string, path: Problem['path']) => string | undefined;
 
+/** With only a warning, the task would run too soon. */
+const MISTYPED_DEPENDENCIES = /^dep(s$|end[ae]nc|ends)/i;
+
 function referenceOf({ task }: Node): string {
   return task.id ?? task.name;
 }
@@ -123,6 +126,10 @@ function taskOf(node: Node, resolve: Resolve, findings: Findings): TreeTask {
   // Every task starts as pending in Reeve too.
   const status = rest.status === 'pending' ? undefined : rest.status;
   findings.warnings.push(...leftOver(path, { ...rest, status }));
+
+  for (const key of Object.keys(rest).filter((key) => MISTYPED_DEPENDENCIES.test(key))) {
+    findings.problems.push({ path: [...path, key], message: 'Did you mean "dependencies"?' });
+  }
 
   const reference = referenceOf(node);
   const parent = parent_id ?? (holder && referenceOf(holder));

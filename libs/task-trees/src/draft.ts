@@ -61,6 +61,10 @@ export function draftOf(team: Team, tree: unknown): Draft {
     if (source.webhook_config) {
       problems.push({ path: [...path, 'webhook_config'], message: `${NO_WEBHOOKS}.` });
     }
+    if (source.status === 'completed' || source.status === 'cancelled') {
+      const message = `This task is ${source.status}, and would run. Leave it out, or remove its status.`;
+      problems.push({ path: [...path, 'status'], message });
+    }
     if (executor === undefined) {
       problems.push({
         path,
