@@ -43,6 +43,7 @@ describe.concurrent('a call that is not awaited', () => {
     ['its ref', ({ call }) => `for ${call('get').ref}`],
     ['its JSON', ({ call }) => JSON.stringify(call('get'))],
     ['its fields', ({ step }) => ({ ...step('id', () => ({ id: 7 })) })],
+    ['one of its fields', ({ step }) => `for ${step('id', () => ({ id: 7 })).id}`],
     ['its text', ({ step }) => `for ${step('id', () => 7)}`],
   ])('stops the write that would hold %s', async ([, memoOf], context) => {
     const team = await desk(context, async (_, given) => ({
@@ -61,6 +62,15 @@ describe.concurrent('a call that is not awaited', () => {
       status: 'failed',
       reason: expect.stringContaining(words),
     });
+  });
+
+  test('may be probed for a field that its value lacks', async (context) => {
+    const team = await desk(context, async (_, { call, step }) => {
+      const total = step('total', () => ({ amount: 5 }));
+      total.cancel?.();
+      return { output: await call('pay', await total) };
+    });
+    expect([(await team.run()).status, team.paid]).toEqual(['succeeded', [5]]);
   });
 
   test('is refused and logged if it comes after the attempt', async (context) => {

@@ -30,6 +30,17 @@ export class WatchedPromise<T> extends Promise<T> {
     });
   }
 
+  /** Tells of each field that is read from it, though no promise has it. */
+  watchFields(onRead: (field: string) => void): void {
+    const watching = new Proxy(WatchedPromise.prototype, {
+      get(promise, key, receiver): unknown {
+        if (typeof key === 'string' && !(key in promise)) onRead(key);
+        return Reflect.get(promise, key, receiver);
+      },
+    });
+    Object.setPrototypeOf(this, watching);
+  }
+
   override then<A = T, B = never>(
     onValue?: Callback<T, A>,
     onError?: Callback<unknown, B>,
