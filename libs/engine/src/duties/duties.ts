@@ -42,8 +42,9 @@ function faultOfRoute(
   const proposal = proposalIn(output, vocabulary);
   // As in "finish. No refund is due."
   const opening = openingOf(output, vocabulary) ?? proposal;
-  if (opening !== proposal)
+  if (opening !== proposal) {
     return `The reply names both ${opening} and ${proposal}. Reply with only one word.`;
+  }
   if (!mustChoose || proposal !== undefined) return undefined;
   return `The reply names no route. Reply with one of: ${vocabulary.join(', ')}.`;
 }

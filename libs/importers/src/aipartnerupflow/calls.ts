@@ -25,8 +25,9 @@ function bodyOf(inputs: SourceValue): { body?: string; type?: string } {
   if (json.value !== undefined && json.value !== null) {
     return { body: stringifyJson(withoutSecrets(json.take(), json)), type: 'application/json' };
   }
-  if (!isObject(data.value))
+  if (!isObject(data.value)) {
     return { body: data.isGiven ? bodyWithoutSecrets(String(data.take()), data) : undefined };
+  }
   const body = new URLSearchParams(pairsOf(data)).toString();
   return { body, type: 'application/x-www-form-urlencoded' };
 }

@@ -83,8 +83,9 @@ export class Toolsets {
       .flatMap((entry) => ['include', 'tools', 'allowed_tools'].map((key) => entry.get(key)))
       .find(({ isGiven, value }) => isGiven || Array.isArray(value));
     const only = list?.texts() ?? ['*'];
-    if (only.length === 0)
+    if (only.length === 0) {
       list?.warn(`This list is empty, so no tool is granted. For all of them, grant "${name}.*".`);
+    }
     return only.map((tool) => `${name}.${tool.replace(/[^\w.*-]+/g, '_')}`);
   }
 }

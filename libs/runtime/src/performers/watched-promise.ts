@@ -21,7 +21,7 @@ export class WatchedPromise<T> extends Promise<T> {
 
   /** Or else a forgotten `await` would put "undefined" or "[object Promise]" into a write. */
   forbidUseAsResult(onUse: () => never): void {
-    Object.defineProperties(this, {
+    void Object.defineProperties(this, {
       // Enumerable, so that spreading the promise counts.
       value: { get: onUse, enumerable: true },
       ref: { get: onUse },
