@@ -128,6 +128,18 @@ describe('in memory', () => {
     },
   );
 
+  test('a denial of that question holds after a rollback', async (context) => {
+    const paid = [];
+    const team = await start(context, paid, true);
+    const waiting = await team.run();
+    await team.update(deskOf(paid, true, { input: z.object({}) }));
+    const again = await team.answer(waiting, 'approve');
+    await team.update(deskOf(paid, true));
+
+    expect(await team.answer(again, 'deny')).toMatchObject({ stopReason: 'denied' });
+    expect(paid).toEqual([]);
+  });
+
   test('a value that its tool converts still fits after an update', async (context) => {
     const paid = [];
     const input = z.object({ amount: z.coerce.number() });

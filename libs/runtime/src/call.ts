@@ -164,11 +164,12 @@ export class Calls {
         'invalid',
       );
     }
-    const call = callOf(request, key, tool, parsed.args);
-    const refusal = denialByPerson(session, call, earlier?.tries ?? 0);
+    const asked = { key, tries: earlier?.tries ?? 0, ...record };
+    const refusal = denialByPerson(session, asked);
     if (refusal !== undefined) return recorder.deny(record, refusal, true);
     if (!earlier) this.#count(record.tool);
 
+    const call = callOf(request, key, tool, parsed.args);
     const ending = await (needsIntent(call.tool)
       ? session.life.letFinish(makeWrite(this.#path, asReceived(session, call, unmasked)))
       : this.#run(call));

@@ -31,12 +31,7 @@ const DOUBTS: Record<Exclude<Doubt, 'outcome'>, (task?: string) => string> = {
 };
 
 /** A call, with the number of times that it has been begun under its key. */
-type Asked = ToolCall & Pick<Write, 'key' | 'tries'> & { dropped?: string[] };
-
-function askedOf({ record, key, tool, args }: Call, tries: number): Required<Asked> {
-  const dropped = droppedKeys(tool.input, record.args, args);
-  return { tool: record.tool, args: record.args, key, tries, dropped };
-}
+export type Asked = ToolCall & Pick<Write, 'key' | 'tries'> & { dropped?: string[] };
 
 function rulingOn({ assignment }: Session, subject: string): Ruling | undefined {
   return assignment.handover.rulings.findLast((ruling) => ruling.subject === subject);
@@ -92,12 +87,12 @@ function hasOldRuling(session: Session, call: Asked): boolean {
   return !wasTriedLast(session, call);
 }
 
-export function denialByPerson(session: Session, made: Call, tries: number): string | undefined {
-  if (session.assignment.handover.rulings.length === 0) return undefined;
-  const call = askedOf(made, tries);
-  const denial = [call, { ...call, dropped: [] }]
-    .flatMap((one) => [subjectOfCall(one), subjectOfRepeat(one)])
-    .map((subject) => rulingOn(session, subject))
+/** A denial holds whichever arguments the tool would have dropped. */
+export function denialByPerson({ assignment }: Session, call: Asked): string | undefined {
+  const denial = [subjectOfCall(call), subjectOfRepeat(call)]
+    .map((base) =>
+      assignment.handover.rulings.findLast(({ subject }) => `${subject}:`.startsWith(`${base}:`)),
+    )
     .find((ruling) => ruling?.choice === 'deny');
   return denial && `A person denied ${call.tool}${denial.note ? `: ${denial.note}` : '.'}`;
 }
@@ -145,7 +140,8 @@ export function approvalOwed(
   const isGuarded = [team, deployed.team].some((version) => needsApproval(version, made.record));
   if (!doubted && !isGuarded && untraced.length === 0) return undefined;
 
-  const call = askedOf(made, tries);
+  const dropped = droppedKeys(made.tool.input, args, made.args);
+  const call = { tool, args, key: made.key, tries, dropped };
   const doubt = doubted?.doubt;
   const isRepeat =
     doubt === 'equal' || doubt === 'files' || (doubt === 'reworded' && hasOldRuling(session, call));
@@ -155,8 +151,8 @@ export function approvalOwed(
   const reason = [
     doubted && DOUBTS[doubted.doubt](doubted.earlier?.task),
     untraced.length > 0 && describeValues(untraced),
-    call.dropped.length > 0 &&
-      `${tool} does not take ${shorten(call.dropped.map((name) => preview(name)).join(' or '), 300)}, and would run without that.`,
+    dropped.length > 0 &&
+      `${tool} does not take ${shorten(dropped.map((name) => preview(name)).join(' or '), 300)}, and would run without that.`,
     describeDrift(session, call),
     'Approve it?',
   ]
