@@ -1,4 +1,5 @@
 // A handler's slips must not end in a run that succeeds without its work.
+import { inspect } from 'node:util';
 import { Declined } from '@reeve/contracts';
 import { describe, expect, test } from 'vitest';
 import { inMemory } from './support/in-memory';
@@ -64,10 +65,11 @@ describe.concurrent('a call that is not awaited', () => {
     });
   });
 
-  test('may be probed for a field that its value lacks', async (context) => {
+  test('may be probed and printed, as libraries do', async (context) => {
     const team = await desk(context, async (_, { call, step }) => {
       const total = step('total', () => ({ amount: 5 }));
       total.cancel?.();
+      inspect(total);
       return { output: await call('pay', await total) };
     });
     expect([(await team.run()).status, team.paid]).toEqual(['succeeded', [5]]);

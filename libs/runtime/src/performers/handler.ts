@@ -43,7 +43,7 @@ function contextOf(session: Session, means: Means, admit: Admit, parts: Parts): 
         // A copy, so that a handler cannot change the receipt that its checks will see.
         return { ref, value: copyOf(value) };
       })) as HandlerContext['call'],
-    step: (name, make) => open().addStep(() => (parts.step ??= stepsOf(session))(name, make)),
+    step: (name, make) => open().add('step()', () => (parts.step ??= stepsOf(session))(name, make)),
     tools: toolbox.granted.map(({ name, description, input }) => ({ name, description, input })),
     readAttachment: (attachment) =>
       open().add('readAttachment()', () => bytesOf(session, attachment)),

@@ -23,8 +23,6 @@ interface Failure {
   isUncaught: () => unknown;
 }
 
-function ignore(): void {}
-
 function notAwaited(name: string, error: unknown): Error {
   return new Error(
     `The handler did not wait for its call of ${name}. Put "await" before it. The call failed: ${messageOf(error)}`,
@@ -36,8 +34,6 @@ export class OpenCalls {
   readonly #failures: Failure[] = [];
   /** Each may give an error of code that the handler did not wait for, such as `forEach(async …)`. */
   readonly #strays: (() => { error: unknown } | undefined)[] = [];
-  /** Fails if a field that was read from a step's promise turns out to be its value's. Calls wait for this. */
-  #fieldsChecked?: Promise<unknown>;
   #hasReplied = false;
   /** Once the last reads have been given up. */
   #tooLate?: string;
@@ -48,17 +44,20 @@ export class OpenCalls {
     private readonly clock: Clock,
   ) {}
 
-  add<T>(name: string, make: () => Promise<T>): WatchedPromise<T> {
+  add<T>(name: string, make: () => Promise<T>): Promise<T> {
     let fail!: OpenCall['fail'];
     const promise = new WatchedPromise<T>((resolve, reject) => {
       fail = reject;
       if (this.#tooLate) reject(new Error(this.#tooLate));
-      else (this.#fieldsChecked?.then(make) ?? make()).then(resolve, reject);
+      else make().then(resolve, reject);
     });
     const isWrite = (this.toolbox.find(name)?.effect ?? 'read') !== 'read';
     const call = { name, isWrite, uses: promise.uses, fail };
     this.#open.add(call);
-    promise.forbidUseAsResult(() => this.#usedTooEarly(name));
+    const onUse = (): never => this.#usedTooEarly(name);
+    promise.forbidUseAsResult(onUse);
+    // A step's result may have any field.
+    if (name === 'step()') promise.forbidFields(onUse);
     promise.watch(
       () => {
         // What goes on from a call now is no part of the reply.
@@ -74,26 +73,9 @@ export class OpenCalls {
     return promise;
   }
 
-  /** A step's value may have any field, and libraries probe promises for some, such as `cancel`. */
-  addStep<T>(make: () => Promise<T>): Promise<T> {
-    let made: Promise<T> | undefined;
-    const promise = this.add('step()', () => (made = make()));
-    promise.watchFields((field) => {
-      const check = (value: T): void => {
-        if (field in Object(value)) this.#usedTooEarly('step()');
-      };
-      this.#fieldsChecked = Promise.resolve(this.#fieldsChecked).then(() =>
-        made?.then(check, ignore),
-      );
-      this.#fieldsChecked.catch(ignore);
-    });
-    return promise;
-  }
-
   /** For a handler that has replied. Throws if a call failed of which the reply cannot know. */
   async finish(): Promise<void> {
     this.#hasReplied = true;
-    if (this.#fieldsChecked) await this.#fieldsChecked;
     if (this.#open.size + this.#failures.length + this.#strays.length === 0) return;
     do {
       await this.#nextEnd();

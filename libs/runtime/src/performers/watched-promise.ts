@@ -16,6 +16,9 @@ function isResolver(callback: (value: never) => unknown): boolean {
   return callback.name === '' && String(callback).endsWith('{ [native code] }');
 }
 
+/** What libraries look for in a promise of somebody else's. */
+const PROBED = /^(cancel|clear|abort|__.*|\$.*)$/;
+
 export class WatchedPromise<T> extends Promise<T> {
   uses: Uses = {};
 
@@ -30,11 +33,11 @@ export class WatchedPromise<T> extends Promise<T> {
     });
   }
 
-  /** Tells of each field that is read from it, though no promise has it. */
-  watchFields(onRead: (field: string) => void): void {
+  /** Those that no promise has. */
+  forbidFields(onUse: () => never): void {
     const watching = new Proxy(WatchedPromise.prototype, {
       get(promise, key, receiver): unknown {
-        if (typeof key === 'string' && !(key in promise)) onRead(key);
+        if (typeof key === 'string' && !(key in promise) && !PROBED.test(key)) onUse();
         return Reflect.get(promise, key, receiver);
       },
     });
