@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { readMessage } from './message';
 
-const MODES = ['audit_only', 'pipeline'];
+const MODES = ['audit_only', 'pipeline', 'test'];
 
 // Read as plain text, each of these would go to the whole team.
 test.for([
@@ -18,7 +18,13 @@ test('a mistyped name of a team is refused', () => {
   expect(() => readMessage('/team audit_onyl Go', MODES)).toThrow('Did you mean "audit_only"?');
 });
 
-test.for(['pipelines are slow', 'e-mail them', '@types/node is old', '@example.com is down'])(
-  '"%s" is text',
-  (text) => expect(readMessage(`/team ${text}`, MODES)).toMatchObject({ mentions: [], text }),
+test.for([
+  'Pipeline is broken',
+  'Please, @dev look',
+  're-test it',
+  '@localhost:8080 is down',
+  '@types/node is old',
+  '@example.com is down',
+])('"%s" is text', (text) =>
+  expect(readMessage(`/team ${text}`, MODES)).toMatchObject({ mentions: [], text }),
 );

@@ -22,8 +22,10 @@ export interface Message {
 
 // Each must be a whole word, so that `/etc/hosts` and `@types/node` are text.
 const COMMAND = /^(\/[\w-]*)(?:\s+|$)/;
-const MENTION = /^@([\p{L}\p{M}\p{N}_-]+)(?:[,:;!?]+\s*|\.*(?:\s+|$))/u;
-const WORD = /^([\w-]+)[,:;.]?(?:\s+|$)/;
+const MENTION = /^@([\p{L}\p{M}\p{N}_-]+)(?:[,;!?]+\s*|[.:]*(?:\s+|$))/u;
+const WORD = /^([\w-]+)(?:\s+|$)/;
+/** Such as `Audit-only:`. A task seldom starts so, but often with a plain word such as `Review`. */
+const COMPOUND = /^([a-z\d]+[_-][\w-]+)[,:;.]?(?:\s+|$)/i;
 const MOST_TYPOS = 2;
 
 function oneOf<T extends string>(known: readonly T[], kind: string, word: string): T {
@@ -32,9 +34,13 @@ function oneOf<T extends string>(known: readonly T[], kind: string, word: string
   throw new UsageError(`There is no ${kind} "${word}". ${suggest(word, known)}`);
 }
 
-/** No word of a task looks like `audit_onyl`. */
-function isMistyped(word: string, mode: string): boolean {
-  return /[_-]/.test(word) && distance(folded(word), folded(mode)) <= MOST_TYPOS;
+/** The mode that a compound spells in another way. A typo of one is refused. */
+function modeSpelt(word: string, modes: string[]): string | undefined {
+  const typos = (mode: string): number => distance(folded(word), folded(mode));
+  const near = modes.filter((mode) => COMPOUND.test(mode) && typos(mode) <= MOST_TYPOS);
+  if (near.length === 0) return undefined;
+  const same = near.filter((mode) => typos(mode) === 0);
+  return same.length === 1 ? same[0] : oneOf(modes, 'mode', word);
 }
 
 export function readMessage(line: string, modes: string[]): Message {
@@ -48,17 +54,14 @@ export function readMessage(line: string, modes: string[]): Message {
 
   /** A word before a mention can only be meant as a mode. Any other may be the task's first. */
   function takeMode(): string | undefined {
+    const [, compound] = COMPOUND.exec(text) ?? [];
+    const spelt = compound === undefined ? undefined : modeSpelt(compound, modes);
+    if (spelt !== undefined) return take(COMPOUND) && spelt;
+
     const [, word] = WORD.exec(text) ?? [];
     if (word === undefined) return undefined;
-    const named =
-      modes.find((mode) => mode === word) ?? modes.find((mode) => folded(mode) === folded(word));
-    const isMode =
-      named !== undefined ||
-      modes.some((mode) => isMistyped(word, mode)) ||
-      MENTION.test(text.replace(WORD, ''));
-    if (!isMode) return undefined;
-    take(WORD);
-    return oneOf(modes, 'mode', named ?? word);
+    const isMode = modes.includes(word) || MENTION.test(text.replace(WORD, ''));
+    return isMode ? oneOf(modes, 'mode', take(WORD) ?? word) : undefined;
   }
 
   const typed = take(COMMAND);
