@@ -123,6 +123,7 @@ describe('no secret is copied', () => {
   test.each([
     ['id=a&client_secret=hush', 'id=a'],
     ['{"id": "a", "password": "hush"}', '{"id":"a"}'],
+    ['[{"api_key": "hush"}]', '[{}]'],
     ['{"id": "a"}', '{"id": "a"}'],
   ])('from a request with the body %s', async (data, body) => {
     const headers = {

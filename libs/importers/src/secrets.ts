@@ -39,9 +39,9 @@ export function withoutCredentials(text: string, entry: SourceValue): string {
   return url.href;
 }
 
-function objectIn(text: string): unknown {
+function jsonIn(text: string): unknown {
   try {
-    return text.trimStart().startsWith('{') ? parseJson(text) : undefined;
+    return /^\s*[[{]/.test(text) ? parseJson(text) : undefined;
   } catch {
     return undefined;
   }
@@ -49,10 +49,10 @@ function objectIn(text: string): unknown {
 
 /** A text may be an address, or hold JSON. */
 function textWithoutSecrets(text: string, entry: SourceValue): string {
-  const object = objectIn(text);
-  if (object === undefined) return withoutCredentials(text, entry);
-  const kept = stringifyJson(withoutSecrets(object, entry));
-  return kept === stringifyJson(object) ? text : kept;
+  const json = jsonIn(text);
+  if (json === undefined) return withoutCredentials(text, entry);
+  const kept = stringifyJson(withoutSecrets(json, entry));
+  return kept === stringifyJson(json) ? text : kept;
 }
 
 /** The body of a request, which may also be a form. */

@@ -9,7 +9,7 @@ const STEP_LIKE = /^agente?\b|\bagente? ?: ?@|\bagente ?:|^@\w/i;
 const TOOLS = /^[*_]{0,3}(?:tools?|strumenti)[*_ ]{0,4}:(?:[*_]{1,3}(?=\s))?(.*)$/is;
 /** A line that was meant to limit a step's tools. Passed over, it would leave the step with more. */
 const TOOLS_LIKE = [
-  /^`?(?:allowed )?(?:tools?|strumenti)\b[\w ]{0,12}:/i,
+  /(?:^`?|[([])(?:allowed )?(?:tools?|strumenti)(?: (?:allowed|permitted|needed|required))? ?:/i,
   /\b(?:TOOLS?|STRUMENTI) ?:/,
 ];
 /** The end of bold type, or of a sentence. One star is a wildcard. */

@@ -17,7 +17,7 @@ import {
 import type { z } from 'zod';
 import { noSuch } from '../values/problems';
 import { faultOfPlan } from './plans';
-import { openingOf, proposalIn } from './proposals';
+import { proposalIn, verdictIn } from './proposals';
 
 function misfit(schema: z.ZodType, output: unknown, remedy: string): string | undefined {
   const { error } = parseAnySize(schema, output);
@@ -40,10 +40,9 @@ function faultOfRoute(
 ): string | undefined {
   const vocabulary = [...routes.map(({ name }) => name), finish];
   const proposal = proposalIn(output, vocabulary);
-  // As in "finish. No refund is due."
-  const opening = openingOf(output, vocabulary) ?? proposal;
-  if (opening !== proposal) {
-    return `The reply names both ${opening} and ${proposal}. Reply with only one word.`;
+  const verdict = verdictIn(output, vocabulary) ?? proposal;
+  if (verdict !== proposal) {
+    return `The reply names both ${verdict} and ${proposal}. Reply with only one word.`;
   }
   if (!mustChoose || proposal !== undefined) return undefined;
   return `The reply names no route. Reply with one of: ${vocabulary.join(', ')}.`;

@@ -87,6 +87,7 @@ describe('a plan in text', () => {
   it.each([
     ['AGENTE: @finder — Find\nTOOLS: refunds.issue', 'finder does not have refunds.issue'],
     ['AGENTE: @payer — Pay\nTOOLS:', 'names no tool'],
+    ['AGENTE: @payer — Pay (Tools: none)', 'on the line of the step'],
     ['AGENTE: @payer — Pay. TOOLS: none', 'on the line of the step'],
     ['AGENTE: @payer — Pay\n`TOOLS: none`', 'as a list of tools'],
     ['AGENTE: @payer — Pay\nTools allowed: none', 'as a list of tools'],

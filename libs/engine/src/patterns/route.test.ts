@@ -98,7 +98,7 @@ describe('rule 3: the proposal', () => {
     ['<PAYER>', ['payer']],
     ['Not finder. I choose **Payer**, thank you!', ['payer']],
     ['finish?\nNo: "payer".', ['payer']],
-    ['payer, or rather finish', []],
+    ['not payer but finish', []],
     ['the taxpayer', []],
     ['', []],
   ])('in %j starts %j', (reply, working) => {
@@ -296,13 +296,16 @@ it('makes a role ask before it repeats the write of a visit that failed', () => 
   expect(run.assignment('payer.2').handover.mayRepeat).toEqual(['refunds.issue']);
 });
 
-it.each(['finish. This is no case for the payer.', '**Finish**\nNot for payer'])(
-  'a decider that says %j is asked again',
-  (reply) => {
-    const run = led({ pattern: { type: 'route' } }).says('@route.1', reply);
-    expect(run.assignment('@route.1').feedback.message).toContain('both finish and payer');
-  },
-);
+it.each([
+  'finish. This is no case for the payer.',
+  '**Finish**\nNot for payer',
+  'finish, not payer',
+  'Finish (not payer)',
+  'Decision: finish. Not payer.',
+])('a decider that says %j is asked again', (reply) => {
+  const run = led({ pattern: { type: 'route' } }).says('@route.1', reply);
+  expect(run.assignment('@route.1').feedback.message).toContain('both finish and payer');
+});
 
 describe('on a thread', () => {
   it('the decider and every role see what all have said before', () => {
