@@ -356,6 +356,7 @@ test('an inbox of 60 questions is worked with the keyboard, and no key answers o
   await shows(statusOf(page), 'Needs a person');
   await page.goBack();
   await page.reload();
+  await shows(rows.nth(1), 'A-101');
   await shows(call, 'A-101');
   expect(await page.getByLabel('Note').inputValue()).toBe('The parcel is lost');
   expect(page.url()).not.toContain('parcel');
@@ -389,4 +390,17 @@ test('an inbox of 60 questions is worked with the keyboard, and no key answers o
   expect(await rows.count()).toBe(1);
   await shows(call, 'B-256');
   expect(['A-100', 'A-101', 'A-102'].flatMap(refunded)).toMatchObject([{ orderId: 'A-101' }]);
+});
+
+test('the way to the next question takes the focus, also if the list loads late', async () => {
+  await Promise.all([claim('D-1'), claim('D-2')]);
+  const page = await open('inbox');
+  await shows(region(page, 'The exact call'), 'refund');
+  await page.route('**/v1/questions?*', (route) => route.abort());
+  await page.reload();
+  await button(page, 'Deny').click();
+  await shows(main(page), 'Answered “deny”');
+
+  await page.unrouteAll();
+  await expect.poll(() => page.evaluate('document.activeElement.innerText')).toBe('Next question');
 });

@@ -1,6 +1,6 @@
 import type { Question, Receipt } from '@reeve/contracts';
 import { stringifyJson } from '@reeve/contracts/json';
-import { useCallback, useContext, useRef, type ReactNode } from 'react';
+import { useCallback, useContext, useEffect, useRef, useState, type ReactNode } from 'react';
 import { Holder, useMayOperate } from '../api/holder';
 import { get } from '../api/request';
 import { useLoaded } from '../api/use-resource';
@@ -67,6 +67,15 @@ function EvidenceAndAnswer({ question, run, onAnswered }: OpenProps): ReactNode 
 export function QuestionCard({ id, run, next, onAnswered }: QuestionProps): ReactNode {
   const card = useRef<HTMLElement>(null);
   const nextButton = useRef<HTMLButtonElement>(null);
+  const [hasAnswered, setHasAnswered] = useState(false);
+  // The list of questions may load after the answer.
+  const canMoveOn = hasAnswered && next !== undefined;
+  useEffect(() => {
+    const focus = document.activeElement;
+    const isFree = focus === document.body || card.current?.contains(focus);
+    if (canMoveOn && isFree) nextButton.current?.focus();
+  }, [canMoveOn]);
+
   const open = run.outcome.questions.find((one) => one.id === id);
   const question = open ?? run.log.history.questions.get(id)?.question;
   if (!question) {
@@ -79,8 +88,7 @@ export function QuestionCard({ id, run, next, onAnswered }: QuestionProps): Reac
   }
 
   function moveOn(): void {
-    const focus = document.activeElement;
-    if (focus === document.body || card.current?.contains(focus)) nextButton.current?.focus();
+    setHasAnswered(true);
     onAnswered?.();
   }
 
