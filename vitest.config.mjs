@@ -6,6 +6,9 @@ import { resolve } from 'node:path';
 // For this process, which compiles every file that the tests load.
 import './test/support/v8-flags.cjs';
 
+// Nx sets this, and it would colour the output that tests compare.
+delete process.env.FORCE_COLOR;
+
 const { paths } = JSON.parse(readFileSync('tsconfig.base.json', 'utf8')).compilerOptions;
 const alias = Object.entries(paths).map(([name, [file]]) => ({
   find: new RegExp(`^${name}$`),
