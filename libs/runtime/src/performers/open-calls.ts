@@ -1,7 +1,7 @@
 // A handler's reply waits for its calls, so that a forgotten `await` loses no write and hides no error.
 import { messageOf, type Clock, type Stop } from '@reeve/contracts';
 import type { Toolbox } from '../toolbox';
-import { ANY_ERROR, watchForUncaught } from './uncaught';
+import { ANY_ERROR, watchForUncaught, type Rejection } from './uncaught';
 import { WatchedPromise, type Uses } from './watched-promise';
 
 /** A read may lead to a write, as in `forEach(async …)`. Or it has lost a race, and never ends. */
@@ -20,7 +20,7 @@ interface Failure {
   error: unknown;
   /** It came after the reply. */
   isLate: boolean;
-  isUncaught: () => unknown;
+  uncaught: () => Rejection | undefined;
 }
 
 function notAwaited(name: string, error: unknown): Error {
@@ -33,7 +33,7 @@ export class OpenCalls {
   readonly #open = new Set<OpenCall>();
   readonly #failures: Failure[] = [];
   /** Each may give an error of code that the handler did not wait for, such as `forEach(async …)`. */
-  readonly #strays: (() => { error: unknown } | undefined)[] = [];
+  readonly #strays: Failure['uncaught'][] = [];
   #hasReplied = false;
   /** Once the last reads have been given up. */
   #tooLate?: string;
@@ -66,8 +66,8 @@ export class OpenCalls {
         this.#onEnd?.();
       },
       (error) => {
-        const isUncaught = watchForUncaught(error);
-        this.#failures.push({ call, error, isLate: this.#hasReplied, isUncaught });
+        const uncaught = watchForUncaught(error);
+        this.#failures.push({ call, error, isLate: this.#hasReplied, uncaught });
       },
     );
     return promise;
@@ -86,9 +86,9 @@ export class OpenCalls {
     // After one error, `Promise.all` leaves the other calls behind, and its handler expects that.
     const hasCaught = this.#failures.some(({ call, isLate }) => call.uses.isHeard && !isLate);
     const missed = this.#failures.find(
-      ({ call, isLate, isUncaught }) =>
+      ({ call, isLate, uncaught }) =>
         !call.uses.isHeard ||
-        isUncaught() ||
+        uncaught() ||
         (isLate && (call.isWrite ? !hasCaught || this.#tooLate : this.#mayLeadToWrite(call))),
     );
     if (missed) throw notAwaited(missed.call.name, missed.error);

@@ -3,7 +3,7 @@
 /** Stands for an error that is not known yet. */
 export const ANY_ERROR = Symbol('any error');
 
-interface Rejection {
+export interface Rejection {
   error: unknown;
   promise: Promise<unknown>;
 }
