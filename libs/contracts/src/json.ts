@@ -69,6 +69,15 @@ export function parseJson(json: string): unknown {
   return marked.length === json.length ? value : unmarkValue(JSON.parse(marked));
 }
 
+/** The map or list that a text spells, if it does. */
+export function jsonIn(text: string): unknown {
+  try {
+    return /^\s*[[{]/.test(text) ? parseJson(text) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
 /** What `stringify` gives, with each long number as `spell` writes it. */
 export function withEveryDigit<Json extends string | undefined>(
   stringify: (replacer?: Replacer) => Json,

@@ -1,6 +1,6 @@
 // The values of a team's `redact` fields, and the placeholders that stand for them.
 import { z } from 'zod';
-import { parseJson, stringifyJson } from './json';
+import { jsonIn, stringifyJson } from './json';
 import { patternOf, TextFinder } from './text-finder';
 import { canonical, fingerprint, isContainer, isObject, shorten } from './values';
 
@@ -60,14 +60,6 @@ function formsOf(value: unknown): string[] {
   return [text, escaped(text), escaped(escaped(text)), inUrl, inUrl.replaceAll('+', '%20')];
 }
 
-function jsonIn(text: string): unknown {
-  try {
-    return JSON_TEXT.test(text) ? parseJson(text) : undefined;
-  } catch {
-    return undefined;
-  }
-}
-
 /** Without a state, it hides nothing and costs nothing. */
 export class Redaction {
   readonly #key: string;
@@ -119,7 +111,7 @@ export class Redaction {
     } else if (field !== undefined) {
       this.#placeholderOf({ field, value });
     } else if (typeof value === 'string') {
-      const json = jsonIn(value);
+      const json = JSON_TEXT.test(value) ? jsonIn(value) : undefined;
       if (json !== undefined) return this.learn(json, path, undefined, depth + 1);
       for (const [, key = '', text, digits] of value.matchAll(JSON_MEMBER)) {
         const named = this.#fieldAt(`.${key.toLowerCase()}`);

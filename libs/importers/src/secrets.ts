@@ -1,5 +1,5 @@
 // A team file is shared, and most of it is stored on the bus, so no secret is copied into it.
-import { isObject, parseJson, stringifyJson } from '@reeve/contracts';
+import { isObject, jsonIn, stringifyJson } from '@reeve/contracts';
 import type { SourceValue } from './source-value';
 
 const SECRET_KEY =
@@ -37,14 +37,6 @@ export function withoutCredentials(text: string, entry: SourceValue): string {
   url.username = url.password = '';
   entry.warn('The credentials in this address were left out.');
   return url.href;
-}
-
-function jsonIn(text: string): unknown {
-  try {
-    return /^\s*[[{]/.test(text) ? parseJson(text) : undefined;
-  } catch {
-    return undefined;
-  }
 }
 
 /** A text may be an address, or hold JSON. */
